@@ -1,0 +1,1 @@
+//! The statistics of rarelogit, free of R.
