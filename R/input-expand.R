@@ -1,0 +1,189 @@
+# Cleaned variables become the columns that `model.matrix()` would make, with its names, but as a
+# list in which plain variables are not copied.
+#
+# The blueprint records how, so that `newdata` is treated alike:
+#   labels     per variable, the stem of its columns' names
+#   terms      per term, the positions of its variables
+#   indicators per term, which of those variables get a column for every level; NULL for none
+#   xlevels    levels of the factors, by variable
+#   contrasts  by variable, a contrast matrix or "contr.treatment"
+#   suffix     what follows the name of a logical variable that is used as it is
+
+expand_model <- function(model, variables, terms, intercept, contrasts) {
+  factors <- vapply(variables, is.factor, NA)
+  for (i in which(factors)) variables[[i]] <- drop_levels(variables[[i]], names(variables)[i])
+  blueprint <- term_layout(variables, terms, intercept, factors)
+  blueprint$xlevels <- lapply(variables[factors], levels)
+  blueprint$contrasts <- choose_contrasts(variables, blueprint, contrasts, factors)
+  columns <- expand_variables(variables, blueprint)
+  model$x <- columns$x
+  model$variables <- variables
+  model$blueprint <- blueprint
+  term_labels <- if (is.null(terms)) names(variables) else attr(terms, "term.labels")
+  name_coefficients(model, columns$names, columns$assign, term_labels, intercept)
+}
+
+drop_levels <- function(value, name) {
+  if (all(tabulate(value, nlevels(value)) > 0L)) {
+    return(value)
+  }
+  if (is.matrix(attr(value, "contrasts"))) {
+    warn(sprintf("The contrasts of %s were dropped, since it has unused levels.", backtick(name)))
+  }
+  droplevels(value)
+}
+
+# `terms` is NULL for a data frame given as `x`: each column is then a term, and logicals are 0/1.
+term_layout <- function(variables, terms, intercept, factors) {
+  pattern <- attr(terms, "factors")
+  if (length(pattern) == 0L) {
+    layout <- list(labels = names(variables), terms = as.list(seq_along(variables)), suffix = "")
+  } else {
+    pattern <- pattern[-c(1L, attr(terms, "offset")), , drop = FALSE]
+    layout <- list(labels = rownames(pattern), suffix = "TRUE")
+    if (all(attr(terms, "order") == 1L)) {
+      layout$terms <- as.list(match(colnames(pattern), layout$labels))
+    } else {
+      each <- seq_len(ncol(pattern))
+      layout$terms <- lapply(each, function(j) unname(which(pattern[, j] > 0L)))
+      layout$indicators <- lapply(each, function(j) unname(pattern[layout$terms[[j]], j] == 2L))
+    }
+  }
+  if (intercept) {
+    return(layout)
+  }
+  categorical <- factors | (nzchar(layout$suffix) & vapply(variables, is_flag_variable, NA))
+  free_first_factor(layout, categorical)
+}
+
+# Without an intercept, the first factor keeps all its levels.
+free_first_factor <- function(layout, categorical) {
+  first <- Position(function(term) any(categorical[term]), layout$terms)
+  if (!is.na(first)) {
+    if (is.null(layout$indicators)) layout$indicators <- lapply(lengths(layout$terms), logical)
+    layout$indicators[[first]][which.max(categorical[layout$terms[[first]]])] <- TRUE
+  }
+  layout
+}
+
+is_flag_variable <- function(value) is.logical(value) && !is.matrix(value)
+
+choose_contrasts <- function(variables, blueprint, requested, factors) {
+  defaults <- as.character(getOption("contrasts", c("contr.treatment", "contr.poly")))
+  coded <- factors
+  # Under treatment coding a logical variable is its own column, and needs no contrasts.
+  if (nzchar(blueprint$suffix) && defaults[1L] != "contr.treatment") {
+    coded <- coded | vapply(variables, is_flag_variable, NA)
+  }
+  if (length(requested) > 0L) {
+    known <- names(variables)[factors | vapply(variables, is_flag_variable, NA)]
+    if (!is.list(requested) || is.null(names(requested)) || !all(names(requested) %in% known)) {
+      abort(sprintf(
+        "`contrasts` must be a list named by factors of the model (%s).", list_names(known)
+      ))
+    }
+    coded <- coded | names(variables) %in% names(requested)
+  }
+  if (!any(coded)) {
+    return(NULL)
+  }
+  Map(
+    function(value, name) {
+      choice <- requested[[name]]
+      if (is.null(choice)) choice <- attr(value, "contrasts")
+      if (is.null(choice)) choice <- defaults[1L + is.ordered(value)]
+      contrast_matrix(value, choice, name)
+    },
+    variables[coded], names(variables)[coded]
+  )
+}
+
+contrast_matrix <- function(value, choice, name) {
+  if (identical(choice, "contr.treatment") || nlevels(value) == 1L) {
+    return("contr.treatment")
+  }
+  levels <- category_levels(value)
+  prototype <- factor(levels, levels, exclude = NULL)
+  rephrase_errors(
+    {
+      stats::contrasts(prototype, if (is.matrix(choice)) ncol(choice)) <- choice
+      stats::contrasts(prototype)
+    },
+    sprintf("apply the contrasts of %s", backtick(name))
+  )
+}
+
+category_levels <- function(value) if (is.logical(value)) c("FALSE", "TRUE") else levels(value)
+
+# Returns `x` (a list of columns), their `names`, and `assign`, the term of each.
+expand_variables <- function(variables, blueprint) {
+  terms <- blueprint$terms
+  first <- if (is.null(blueprint$indicators)) unlist(terms) else vapply(terms, `[`, 0L, 1L)
+  as_is <- !vapply(variables, is.matrix, NA) & !names(variables) %in% names(blueprint$contrasts)
+  direct <- as_is[first]
+  if (!is.null(blueprint$indicators)) {
+    direct <- direct & vapply(blueprint$indicators, identical, NA, FALSE)
+  }
+  x <- variables[first]
+  names <- as.character(blueprint$labels[first])
+  flags <- vapply(x, is.logical, NA)
+  if (any(flags)) names[flags] <- paste0(names[flags], blueprint$suffix)
+  if (all(direct)) {
+    return(list(x = unname(x), names = names, assign = seq_along(terms)))
+  }
+
+  check_expansion(variables, terms[!direct])
+  names(x) <- names
+  blocks <- lapply(seq_along(terms), function(j) {
+    if (direct[j]) x[j] else term_columns(variables, blueprint, j)
+  })
+  x <- unlist(blocks, recursive = FALSE)
+  list(x = unname(x), names = names(x), assign = rep(seq_along(terms), lengths(blocks)))
+}
+
+term_columns <- function(variables, blueprint, term) {
+  positions <- blueprint$terms[[term]]
+  indicators <- blueprint$indicators[[term]]
+  blocks <- lapply(seq_along(positions), function(k) {
+    i <- positions[k]
+    value <- variables[[i]]
+    columns <- if (is.factor(value) || (is_flag_variable(value) && nzchar(blueprint$suffix))) {
+      category_columns(value, blueprint$contrasts[[names(variables)[i]]], isTRUE(indicators[k]))
+    } else {
+      numeric_columns(value)
+    }
+    names(columns) <- paste0(blueprint$labels[i], names(columns))
+    columns
+  })
+  Reduce(interact, blocks)
+}
+
+# A factor with one level gives a constant column, which is then reported as not estimable.
+category_columns <- function(value, contrast, indicators) {
+  levels <- category_levels(value)
+  codes <- as.integer(value) + is.logical(value)
+  if (is.matrix(contrast) && !indicators) {
+    columns <- numeric_columns(contrast, name_single = TRUE)
+    return(lapply(columns, function(column) column[codes]))
+  }
+  kept <- if (indicators || length(levels) == 1L) seq_along(levels) else seq_along(levels)[-1L]
+  stats::setNames(lapply(kept, `==`, codes), levels[kept])
+}
+
+numeric_columns <- function(value, name_single = FALSE) {
+  if (!is.matrix(value)) {
+    return(list(value))
+  }
+  columns <- lapply(seq_len(ncol(value)), function(j) as.double(value[, j]))
+  if (ncol(value) > 1L || name_single) {
+    names(columns) <- if (is.null(colnames(value))) seq_along(columns) else colnames(value)
+  }
+  columns
+}
+
+interact <- function(left, right) {
+  i <- rep(seq_along(left), length(right))
+  j <- rep(seq_along(right), each = length(left))
+  multiply <- function(a, b) if (is.logical(a) && is.logical(b)) a & b else as.double(a) * b
+  stats::setNames(Map(multiply, left[i], right[j]), paste0(names(left)[i], ":", names(right)[j]))
+}

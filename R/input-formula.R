@@ -1,0 +1,186 @@
+# Formula input. `model.frame()` and `model.matrix()` are avoided because they copy every column
+# and cost more than a small fit.
+
+formula_model <- function(formula, data = NULL, weights = NULL, subset = NULL,
+                          na.action = NULL, # nolint: object_name_linter.
+                          offset = NULL, contrasts = NULL, ..., event = NULL) {
+  if (...length() > 0L) reject_arguments(...)
+  data <- as_variable_source(data, "data")
+  terms <- model_terms(formula, data)
+  values <- evaluate(attr(terms, "variables"), data, environment(terms), "the formula")
+  offset_argument <- if (!missing(offset)) rlang::enquo(offset)
+  offset <- evaluate_argument(offset_argument, data, "offset")
+  weights <- if (!missing(weights)) evaluate_argument(rlang::enquo(weights), data, "weights")
+  subset <- if (!missing(subset)) evaluate_argument(rlang::enquo(subset), data, "subset")
+
+  names(values) <- variable_names(terms)
+  n <- NROW(values[[1L]])
+  variables <- predictor_variables(values, terms, n)
+  given <- list(
+    x = variables,
+    y = values[[1L]],
+    weights = as_numbers(weights, "weights"),
+    offset = total_offset(values[attr(terms, "offset")], offset, n)
+  )
+  row_names <- if (is.data.frame(data)) attr(data, "row.names")
+  if (length(row_names) != n) row_names <- seq_len(n)
+  model <- assemble_model(given, n, row_names, subset, na.action, names(values)[1L], event)
+  model$data <- data
+  model$offset_argument <- if (!is.null(offset)) offset_argument
+  model$terms <- remember_bases(terms, values, data)
+  expand_model(model, model$x, terms, attr(terms, "intercept") == 1L, contrasts)
+}
+
+# The same rows, outcome, weights and offset with other terms, which may use any variable of the
+# original data. It is an error if one of them is missing in those rows.
+with_terms <- function(model, term_labels) {
+  old <- model$terms
+  offsets <- as.list(attr(old, "variables"))[attr(old, "offset") + 1L]
+  parts <- c(lapply(term_labels, str2lang), offsets, if (!model$intercept) 0)
+  right <- if (length(parts) > 0L) Reduce(function(a, b) call("+", a, b), parts) else 1
+  terms <- model_terms(stats::as.formula(call("~", old[[2L]], right), environment(old)), model$data)
+  values <- evaluate(attr(terms, "variables"), model$data, environment(terms), "the formula")
+  names(values) <- variable_names(terms)
+  variables <- predictor_variables(values, terms, model$n_given)
+  if (!is.null(model$rows)) variables <- take_rows(variables, model$rows)
+  incomplete <- names(variables)[non_finite_columns(variables)]
+  if (length(incomplete) > 0L) {
+    abort(c(
+      sprintf("%s: missing or infinite values in rows that the fit uses.", list_names(incomplete)),
+      i = "Models can be compared only on the same rows. Fit the first one to the complete rows."
+    ))
+  }
+  contrasts <- model$blueprint$contrasts
+  model$terms <- remember_bases(terms, values, model$data)
+  expand_model(
+    forget_columns(model), variables, terms, model$intercept,
+    contrasts[names(contrasts) %in% names(variables)]
+  )
+}
+
+as_variable_source <- function(data, argument) {
+  if (is.matrix(data)) {
+    return(as.data.frame(data))
+  }
+  if (!(is.null(data) || is.list(data) || is.environment(data))) {
+    abort(sprintf("`%s` must be a data frame, not %s.", argument, describe(data)))
+  }
+  data
+}
+
+model_terms <- function(formula, data) {
+  if (is.character(formula)) {
+    formula <- rephrase_errors(stats::as.formula(formula, globalenv()), "read `formula`")
+  }
+  if (length(formula) != 3L) {
+    abort("`formula` needs an outcome on its left side, as in `y ~ x`.")
+  }
+  if (is.list(data)) check_formula_columns(formula, names(data))
+  terms <- rephrase_errors(stats::terms.formula(formula, data = data), "read `formula`")
+  factors <- attr(terms, "factors")
+  if (length(factors) > 0L && any(factors[1L, ] != 0L)) {
+    abort(sprintf("The outcome %s is also a predictor.", backtick(variable_names(terms)[1L])))
+  }
+  drop_unused_variables(terms)
+}
+
+check_formula_columns <- function(formula, columns) {
+  if (length(columns) > size_limits$formula_columns && "." %in% all.vars(formula)) {
+    abort(c(
+      sprintf(
+        "`.` stands for %d columns, and a formula can hold %d.",
+        length(columns), size_limits$formula_columns
+      ),
+      i = "Give the predictors as `x` and the outcome as `y`."
+    ))
+  }
+  if (anyDuplicated(columns)) {
+    repeated <- intersect(columns[duplicated(columns)], all.vars(formula))
+    if (length(repeated) > 0L) {
+      abort(sprintf("`data` has more than one column named %s.", list_names(repeated)))
+    }
+  }
+}
+
+# After `y ~ . - id`, missing values of `id` must not cost rows, nor must `newdata` hold it.
+drop_unused_variables <- function(terms) {
+  factors <- attr(terms, "factors")
+  count <- length(attr(terms, "variables")) - 1L
+  used <- if (length(factors) > 0L) .rowSums(factors, count, ncol(factors)) > 0 else logical(count)
+  offsets <- attr(terms, "offset")
+  used[c(1L, offsets)] <- TRUE
+  if (all(used)) {
+    return(terms)
+  }
+  attr(terms, "variables") <- attr(terms, "variables")[c(TRUE, used)]
+  if (length(factors) > 0L) attr(terms, "factors") <- factors[used, , drop = FALSE]
+  if (!is.null(offsets)) attr(terms, "offset") <- cumsum(used)[offsets]
+  terms
+}
+
+# Named as the columns of a model frame.
+variable_names <- function(terms) {
+  variables <- as.list(attr(terms, "variables"))[-1L]
+  names <- as.character(variables)
+  calls <- !vapply(variables, is.symbol, NA)
+  if (any(calls)) names[calls] <- vapply(variables[calls], deparse1, "", backtick = TRUE)
+  names
+}
+
+predictor_variables <- function(values, terms, n) {
+  predictors <- -c(1L, attr(terms, "offset"))
+  # Wrapping a column in `factor()` or another call is how a user vouches for its levels.
+  bare <- function() vapply(as.list(attr(terms, "variables"))[-1L][predictors], is.symbol, NA)
+  clean_variables(values[predictors], n, vouched = !bare())
+}
+
+total_offset <- function(in_formula, argument, n) {
+  if (length(in_formula) == 0L && is.null(argument)) {
+    return(NULL)
+  }
+  parts <- lapply(c(in_formula, if (!is.null(argument)) list(argument)), as_numbers, "offset")
+  for (part in parts) check_per_row(part, n, "offset")
+  Reduce(`+`, parts)
+}
+
+# Records what `ns()`, `scale()` or `x - mean(x)` learnt from the data, for use on `newdata`.
+remember_bases <- function(terms, values, data) {
+  variables <- attr(terms, "variables")
+  for (i in which(vapply(as.list(variables)[-1L], is.call, NA))) {
+    call <- variables[[i + 1L]]
+    if (identical(call[[1L]], quote(base::scale))) call[[1L]] <- quote(scale)
+    call <- stats::makepredictcall(values[[i]], call)
+    variables[[i + 1L]] <- freeze_summaries(call, data, environment(terms))
+  }
+  attr(terms, "predvars") <- variables
+  terms
+}
+
+freeze_summaries <- function(call, data, env) {
+  summaries <- c(
+    "mean", "weighted.mean", "median", "quantile", "min", "max", "range", "sd", "var", "mad",
+    "IQR", "sum"
+  )
+  # The last element is the function's name, with or without `package::`.
+  name <- rev(as.character(call[[1L]]))[1L]
+  if (name %in% summaries) {
+    return(eval(call, data, env))
+  }
+  if (!name %in% c("function", "with", "~")) {
+    for (i in which(vapply(as.list(call), is.call, NA)[-1L]) + 1L) {
+      call[[i]] <- freeze_summaries(call[[i]], data, env)
+    }
+  }
+  call
+}
+
+evaluate_argument <- function(quosure, data, argument) {
+  if (is.null(quosure) || rlang::quo_is_missing(quosure)) {
+    return(NULL)
+  }
+  evaluate(rlang::quo_get_expr(quosure), data, rlang::quo_get_env(quosure), backtick(argument))
+}
+
+evaluate <- function(expression, data, env, what) {
+  rephrase_errors(eval(expression, data, env), paste("evaluate", what))
+}

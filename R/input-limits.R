@@ -1,0 +1,23 @@
+# Size limits, set above real use so that a mistake is refused before it exhausts memory.
+size_limits <- list(
+  formula_columns = 10000L,
+  expanded_cells = 2e9
+)
+
+# Factors and interactions can ask for far more cells than the data have.
+check_expansion <- function(variables, terms) {
+  width <- vapply(variables, function(value) max(nlevels(value), NCOL(value)), 0)
+  columns <- vapply(terms, function(term) prod(width[term]), 0)
+  n <- NROW(variables[[1L]])
+  if (sum(columns) * n > size_limits$expanded_cells) {
+    widest <- terms[[which.max(columns)]]
+    abort(c(
+      sprintf(
+        "%s would expand to %s columns of %s rows; the limit is %s cells in all.",
+        backtick(paste(names(variables)[widest], collapse = ":")), format_count(max(columns)),
+        format_count(n), format_count(size_limits$expanded_cells)
+      ),
+      i = "Give the predictors as a sparse matrix, for example from `Matrix::sparse.model.matrix()`."
+    ), class = "rarelogit_too_large")
+  }
+}

@@ -1,0 +1,86 @@
+# Matrix input: a base matrix, any Matrix class, a data frame or a single vector.
+
+matrix_model <- function(x, y, weights = NULL, offset = NULL, ..., subset = NULL,
+                         na.action = NULL, # nolint: object_name_linter.
+                         contrasts = NULL, intercept = TRUE, event = NULL) {
+  if (missing(x) || missing(y) || inherits(y, "formula")) {
+    abort("Give a formula and then `data`, or predictors `x` and then an outcome `y`.")
+  }
+  if (...length() > 0L) reject_arguments(...)
+  check_flag(intercept, "intercept")
+  if (is.data.frame(x)) {
+    n <- nrow(x)
+    row_names <- attr(x, "row.names")
+    x <- clean_variables(frame_columns(x), n)
+  } else {
+    x <- as_predictor_matrix(x, "x")
+    if (intercept && identical(dimnames(x)[[2L]][1L], "(Intercept)")) x <- x[, -1L, drop = FALSE]
+    n <- nrow(x)
+    row_names <- dimnames(x)[[1L]]
+  }
+  if (is.data.frame(y)) y <- if (length(y) == 1L) y[[1L]] else as.matrix(y)
+  given <- list(
+    x = x, y = y, weights = as_numbers(weights, "weights"), offset = as_numbers(offset, "offset")
+  )
+  model <- assemble_model(given, n, row_names, subset, na.action, "y", event)
+  model$response <- NULL
+  if (is.list(x)) {
+    return(expand_model(model, model$x, NULL, intercept, contrasts))
+  }
+  model$by_name <- !is.null(dimnames(x)[[2L]])
+  columns <- column_names(x)
+  model$given_columns <- columns
+  name_coefficients(model, columns, seq_along(columns), columns, intercept)
+}
+
+# A double matrix or a dgCMatrix.
+as_predictor_matrix <- function(x, argument) {
+  if (isS4(x) && methods::is(x, "Matrix")) {
+    x <- from_matrix_package(x, argument)
+    if (isS4(x)) {
+      return(x)
+    }
+  }
+  if (!(is.numeric(x) || is.logical(x)) || length(dim(x)) > 2L) {
+    abort(c(
+      sprintf(
+        "`%s` must be a numeric matrix, a sparse matrix or a data frame, not %s.",
+        argument, describe(x)
+      ),
+      i = if (is.character(x) || is.factor(x)) "Give text and factors as columns of a data frame."
+    ))
+  }
+  if (is.object(x)) x <- plain_variable(x, argument)
+  if (!is.matrix(x)) x <- matrix(x, dimnames = list(names(x), NULL))
+  if (!is.double(x)) storage.mode(x) <- "double"
+  x
+}
+
+from_matrix_package <- function(x, argument) {
+  # Rust validates a dgCMatrix. Other classes must be valid before Matrix's C code converts them.
+  if (class(x)[1L] == "dgCMatrix") {
+    return(x)
+  }
+  rephrase_errors(methods::validObject(x), sprintf("use the malformed matrix `%s`", argument))
+  if (!methods::is(x, "sparseMatrix")) {
+    return(methods::as(x, "matrix"))
+  }
+  methods::as(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"), "dMatrix")
+}
+
+frame_columns <- function(frame) {
+  columns <- .subset(frame, seq_along(frame))
+  names(columns) <- column_names(columns)
+  columns
+}
+
+# Distinct names for the columns of a matrix or list: x1, x2, ... where there are none.
+column_names <- function(x) {
+  names <- if (is.list(x)) names(x) else dimnames(x)[[2L]]
+  if (is.null(names)) {
+    return(sprintf("x%d", seq_len(if (is.list(x)) length(x) else ncol(x))))
+  }
+  blank <- is.na(names) | !nzchar(names)
+  if (any(blank)) names[blank] <- paste0("x", which(blank))
+  if (anyDuplicated(names)) make.unique(names) else names
+}

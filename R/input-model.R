@@ -1,0 +1,109 @@
+# Formula and matrix input meet here. `model_data(...)` takes a fitter's `...` and returns a list.
+#
+# Read by Rust:
+#   x            predictors without the intercept: double matrix, dgCMatrix or list of columns
+#   events       double, per row, weights multiplied in
+#   trials       double, per row, weights multiplied in; rows of weight 0 are kept
+#   offset       double or NULL
+#   intercept    TRUE or FALSE
+# For R:
+#   names        coefficient names, "(Intercept)" first if there is one
+#   term_labels  term labels; column names for matrix and data frame input
+#   assign       per coefficient, its position in `term_labels`; 0 for the intercept
+#   y            per row, the observed proportion of events
+#   size         per row, the binomial denominator (1 for a binary outcome); may be one number
+#   weights      the weights as given, or NULL
+#   outcome      list(name, event, reference): strings that say what is modelled
+#   rows         positions of the rows used among the `n_given` rows given; NULL for all
+#   row_names    their names, or NULL
+#   na.action    as in `glm`
+#   blueprint    how columns were made from variables (see input-expand.R); NULL for a matrix
+#   variables    the cleaned variables behind `x`; NULL for a matrix
+# For a matrix only:
+#   given_columns (its column names, unchanged by selection), by_name (whether it had any)
+# For formula input only:
+#   terms, response (the outcome as given), data (as given), offset_argument (a quosure or NULL)
+#
+# `weights`, `subset` and `offset` of formula input are looked up in `data` first. A function
+# with its own arguments forwards them as `weights = {{ weights }}`.
+model_data <- function(...) {
+  if (has_formula(...)) formula_model(...) else matrix_model(...)
+}
+
+has_formula <- function(formula = NULL, ...) {
+  inherits(formula, "formula") || (is.character(formula) && length(formula) == 1L)
+}
+
+# Settles the rows, reads the outcome and makes the columns. `given` holds `x` (a matrix or a list
+# of cleaned variables), `y`, `weights` and `offset`, with `n` rows each.
+assemble_model <- function(given, n, row_names, subset, na_action, outcome_name, event) {
+  check_per_row(given$weights, n, "weights")
+  check_per_row(given$offset, n, "offset")
+  if (NROW(given$y) != n) {
+    abort(sprintf(
+      "The outcome %s has %d values, but the predictors have %d rows.",
+      backtick(outcome_name), NROW(given$y), n
+    ))
+  }
+  used <- usable_rows(given, n, row_names, subset, na_action, outcome_name)
+  if (!is.null(used$rows)) {
+    given <- lapply(given, take_rows, used$rows)
+    row_names <- row_names[used$rows]
+  }
+  counts <- outcome_counts(given$y, given$weights, event, outcome_name)
+  c(counts, list(
+    x = given$x, offset = given$offset, weights = given$weights, response = given$y,
+    rows = used$rows, n_given = n, row_names = row_names, na.action = used$na.action
+  ))
+}
+
+# Names the coefficients. `columns` and `assign` describe the columns of `model$x`.
+name_coefficients <- function(model, columns, assign, term_labels, intercept) {
+  if (!intercept && length(columns) == 0L) {
+    abort("The model has neither an intercept nor a predictor.")
+  }
+  names <- c(if (intercept) "(Intercept)", columns)
+  c(model, list(
+    intercept = intercept,
+    names = if (anyDuplicated(names)) make.unique(names) else names,
+    assign = c(if (intercept) 0L, assign),
+    term_labels = term_labels
+  ))
+}
+
+# The same rows and outcome with only the terms at positions `keep` of `model$term_labels`,
+# coded as a fresh fit of that smaller model would code them.
+keep_terms <- function(model, keep) {
+  keep <- sort(keep)
+  if (!is.null(model$terms)) {
+    return(with_terms(model, model$term_labels[keep]))
+  }
+  if (is.null(model$blueprint)) {
+    model$x <- model$x[, keep, drop = FALSE]
+    labels <- model$term_labels[keep]
+    return(name_coefficients(
+      forget_columns(model), labels, seq_along(keep), labels, model$intercept
+    ))
+  }
+  expand_model(
+    forget_columns(model), model$variables[keep], NULL, model$intercept,
+    model$blueprint$contrasts[names(model$blueprint$contrasts) %in% model$term_labels[keep]]
+  )
+}
+
+forget_columns <- function(model) {
+  model[c("intercept", "names", "assign", "term_labels", "blueprint", "variables")] <- NULL
+  model
+}
+
+# The model matrix with its intercept column: a base matrix, or a dgCMatrix if `x` is one.
+design_matrix <- function(model, x = model$x, n = length(model$trials)) {
+  if (is.list(x)) {
+    x <- matrix(as.double(unlist(x, use.names = FALSE)), n, length(x))
+  }
+  if (model$intercept) {
+    x <- cbind(rep(1, n), x)
+  }
+  dimnames(x) <- list(NULL, model$names)
+  x
+}

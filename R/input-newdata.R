@@ -1,0 +1,178 @@
+# Replays the making of the model's columns on new data.
+
+# Returns `x` and `offset` as in the model data, `n`, `row_names`, and `incomplete`: the rows with
+# a missing predictor. `offset` stands in for an offset that was given as an argument.
+new_model_data <- function(model, newdata, offset = NULL) {
+  new <- if (!is.null(model$terms)) {
+    replay_formula(model, as_variable_source(newdata, "newdata"), offset)
+  } else if (!is.null(model$blueprint)) {
+    replay_frame(model, as_variable_source(newdata, "newdata"))
+  } else {
+    replay_matrix(model, newdata)
+  }
+  if (is.null(model$terms)) {
+    if (is.null(offset) && !is.null(model$offset)) {
+      abort("The model was fitted with an offset. Give the one for `newdata` as `offset`.")
+    }
+    new$offset <- total_offset(NULL, offset, new$n)
+  }
+  suspects <- non_finite_columns(new$x)
+  refuse_infinite(rows_where(new$x, suspects, is.infinite))
+  new$incomplete <- unique(unlist(rows_where(new$x, suspects, is.na), use.names = FALSE))
+  if (!is.null(model$blueprint)) new$x <- expand_variables(new$x, model$blueprint)$x
+  new
+}
+
+replay_formula <- function(model, newdata, offset) {
+  terms <- model$terms
+  env <- environment(terms)
+  expressions <- attr(terms, "predvars")[-2L]
+  require_variables(expressions, model, newdata, env)
+  values <- evaluate(expressions, newdata, env, "the formula in `newdata`")
+  names(values) <- variable_names(terms)[-1L]
+  argument <- model$offset_argument
+  if (is.null(offset) && !is.null(argument)) {
+    expression <- rlang::quo_get_expr(argument)
+    if (!any(all.vars(expression) %in% names(newdata))) {
+      abort("The offset cannot be computed from `newdata`. Give it as `offset`.")
+    }
+    require_variables(expression, model, newdata, rlang::quo_get_env(argument))
+    offset <- evaluate_argument(argument, newdata, "offset")
+  }
+  new <- match_variables(model, values[names(model$variables)], newdata)
+  new$offset <- total_offset(values[attr(terms, "offset") - 1L], offset, new$n)
+  new
+}
+
+# A variable that had a value per row must come from `newdata`, never from the workspace.
+require_variables <- function(expression, model, newdata, env) {
+  absent <- setdiff(all.vars(expression), names(newdata))
+  per_row <- vapply(absent, function(name) NROW(get0(name, env)) == model$n_given, NA)
+  refuse_absent(absent[per_row | absent %in% names(model$data)])
+}
+
+refuse_absent <- function(absent) {
+  if (length(absent) > 0L) abort(sprintf("`newdata` has no column %s.", list_names(absent)))
+}
+
+replay_frame <- function(model, newdata) {
+  columns <- frame_columns(newdata)
+  refuse_absent(setdiff(names(model$variables), names(columns)))
+  match_variables(model, columns[names(model$variables)], newdata)
+}
+
+match_variables <- function(model, values, newdata) {
+  framed <- is.data.frame(newdata)
+  n <- if (framed || length(values) == 0L) NROW(newdata) else NROW(values[[1L]])
+  values <- Map(match_variable, values, model$variables, names(values))
+  list(
+    x = clean_variables(values, n, vouched = rep(TRUE, length(values))),
+    n = n,
+    row_names = if (framed) attr(newdata, "row.names") else seq_len(n)
+  )
+}
+
+# Gives `value` the type, levels and unit of the variable that was `fitted`.
+match_variable <- function(value, fitted, name) {
+  unit <- attr(fitted, "unit", exact = TRUE)
+  if (inherits(value, "difftime") && !is.null(unit) && !startsWith(unit, "date")) {
+    units(value) <- unit
+  }
+  plain <- plain_variable(value, name)
+  if (is.factor(fitted)) {
+    return(match_levels(plain, levels(fitted), name))
+  }
+  if (!fits_in_place_of(plain, fitted)) {
+    abort(sprintf(
+      "%s is %s in `newdata`, but was %s when the model was fitted.",
+      backtick(name), describe_variable(plain), describe_variable(fitted)
+    ))
+  }
+  if (is.matrix(fitted) && !is.null(colnames(fitted)) && !is.null(colnames(plain))) {
+    refuse_absent(setdiff(colnames(fitted), colnames(plain)))
+    plain <- plain[, match(column_names(fitted), column_names(plain)), drop = FALSE]
+  }
+  storage.mode(plain) <- if (is.logical(fitted)) "logical" else "double"
+  plain
+}
+
+fits_in_place_of <- function(value, fitted) {
+  unit <- attr(value, "unit", exact = TRUE)
+  (is.numeric(value) || is.logical(value)) &&
+    NCOL(value) == NCOL(fitted) &&
+    (is.null(unit) || identical(unit, attr(fitted, "unit", exact = TRUE))) &&
+    (!is.logical(fitted) || all(value %in% c(0, 1, NA)))
+}
+
+describe_variable <- function(value) {
+  unit <- attr(value, "unit", exact = TRUE)
+  if (!is.null(unit)) {
+    if (startsWith(unit, "date")) paste("a", unit) else paste("a duration in", unit)
+  } else if (NCOL(value) > 1L) {
+    sprintf("a matrix of %d columns", ncol(value))
+  } else if (is.factor(value)) {
+    "a factor"
+  } else {
+    if (is.character(value)) "text" else mode(value)
+  }
+}
+
+match_levels <- function(value, levels, name) {
+  text <- as.character(value)
+  codes <- match(text, levels)
+  unseen <- unique(text[is.na(codes) & !is.na(text)])
+  if (length(unseen) > 0L) {
+    abort(c(
+      sprintf(
+        "%s has a level in `newdata` that the model was not fitted to: %s.",
+        backtick(name), list_values(unseen)
+      ),
+      i = sprintf("Its known levels are %s.", list_values(levels))
+    ))
+  }
+  structure(codes, levels = levels, class = "factor")
+}
+
+# Columns are matched by name when both matrices have names, and otherwise by position.
+replay_matrix <- function(model, newdata) {
+  wanted <- model$term_labels
+  if (is.data.frame(newdata)) {
+    x <- frame_columns(newdata)
+    new <- list(n = nrow(newdata), row_names = attr(newdata, "row.names"))
+    named <- TRUE
+  } else {
+    one_row <- is.atomic(newdata) && is.null(dim(newdata)) && length(wanted) > 1L
+    x <- as_predictor_matrix(if (one_row) t(newdata) else newdata, "newdata")
+    if (isS4(x)) non_finite_columns(x) # validates it before Matrix's C code takes columns
+    new <- list(n = nrow(x), row_names = dimnames(x)[[1L]])
+    named <- !is.null(dimnames(x)[[2L]])
+  }
+  have <- column_names(x)
+  positions <- match(wanted, have)
+  if (named && model$by_name) {
+    refuse_absent(wanted[is.na(positions)])
+  } else if (anyNA(positions) || length(have) != length(wanted)) {
+    positions <- positions_without_names(model, length(have))
+  }
+  new$x <- if (is.list(x)) {
+    Map(match_variable, x[positions], list(0), have[positions])
+  } else if (identical(positions, seq_along(have))) {
+    x
+  } else {
+    x[, positions, drop = FALSE]
+  }
+  new
+}
+
+positions_without_names <- function(model, count) {
+  # After selection, `newdata` may still have every column of the matrix first given.
+  if (count == length(model$given_columns)) {
+    return(match(model$term_labels, model$given_columns))
+  }
+  if (count != length(model$term_labels)) {
+    abort(sprintf(
+      "`newdata` has %d columns, but the model was fitted to %d.", count, length(model$given_columns)
+    ))
+  }
+  seq_len(count)
+}

@@ -1,0 +1,156 @@
+# Every form of outcome becomes events and trials per row.
+
+outcome_counts <- function(y, weights, event, name) {
+  if (!is.null(weights)) check_weights(weights)
+  if (!is.null(event) && !(is.atomic(event) && length(event) == 1L && !is.na(event))) {
+    abort(sprintf("`event` must be one value of the outcome, not %s.", describe(event)))
+  }
+  labels <- attr(y, "labels", exact = TRUE)
+  y <- plain_variable(y, name)
+  read <- if (NCOL(y) != 1L) {
+    read_count_columns(y, event, name)
+  } else if (is.factor(y) || is.character(y)) {
+    read_categories(y, event, name)
+  } else {
+    read_numbers(y, labels, weights, event, name)
+  }
+  events <- if (is.null(read$events)) read$y else read$events
+  trials <- if (is.null(read$events)) rep.int(1, length(events)) else read$size
+  if (!is.null(weights)) {
+    events <- events * weights
+    trials <- trials * weights
+    if (!any(trials > 0)) abort("Every row has weight 0.")
+  }
+  list(
+    events = events, trials = trials, y = read$y, size = read$size,
+    outcome = list(name = name, event = read$levels[2L], reference = read$levels[1L])
+  )
+}
+
+check_weights <- function(weights) {
+  if (min(weights) < 0) {
+    abort(sprintf("`weights` must not be negative, but one is %s.", format(min(weights))))
+  }
+}
+
+read_count_columns <- function(y, event, name) {
+  if (ncol(y) != 2L) {
+    abort(sprintf(
+      "The outcome %s has %d columns. Counts are given as `cbind(events, non_events)`.",
+      backtick(name), ncol(y)
+    ))
+  }
+  if (!all(is.finite(y)) || min(y) < 0 || max(y) == 0) {
+    abort(sprintf(
+      "The counts in the outcome %s must be finite, not negative and not all 0.", backtick(name)
+    ))
+  }
+  levels <- c("first column", "second column")
+  named <- nzchar(colnames(y))
+  levels[named] <- colnames(y)[named]
+  first <- if (is.null(event)) 1L else event_position(event, levels, name)
+  events <- as.double(y[, first])
+  size <- events + as.double(y[, 3L - first])
+  list(
+    y = ifelse(size > 0, events / size, 0), events = events, size = size,
+    levels = levels[c(3L - first, first)]
+  )
+}
+
+read_categories <- function(y, event, name) {
+  if (is.character(y)) {
+    values <- unique(as.vector(y))
+    # Ordered without regard to case or locale, so that the event is the same on every machine.
+    y <- factor(y, values[order(level_key(values), method = "radix")])
+  }
+  levels <- levels(y)
+  if (length(levels) > 2L) levels <- levels[tabulate(y, length(levels)) > 0L]
+  twins <- twin_levels(levels)
+  if (length(levels) > 2L || length(twins) > 0L) {
+    abort(c(
+      sprintf("The outcome %s must have two values, but has %s.", backtick(name), list_values(levels)),
+      i = if (length(twins) > 0L) {
+        sprintf("%s differ only in case or spacing.", list_values(twins))
+      }
+    ))
+  }
+  if (length(levels) == 1L) {
+    levels <- complete_single_level(levels, event, name)
+  }
+  if (!is.null(event) && event_position(event, levels, name) == 1L) levels <- rev(levels)
+  list(y = as.double(levels(y) %in% levels[2L])[y], size = 1, levels = levels)
+}
+
+complete_single_level <- function(level, event, name) {
+  if (is.null(event)) {
+    abort(c(
+      sprintf("The outcome %s is %s in every row.", backtick(name), list_values(level)),
+      i = "Name the event with `event =`, so that it is clear whether these are events or not."
+    ))
+  }
+  event <- as.character(event)
+  if (event == level) c("other", level) else c(level, event)
+}
+
+# `labels` are the value labels of a column read from Stata, SPSS or SAS.
+read_numbers <- function(y, labels, weights, event, name) {
+  levels <- if (is.logical(y)) c("FALSE", "TRUE") else c("0", "1")
+  y <- as.double(y)
+  binary <- all(y == 0 | y == 1)
+  if (is.null(event) && binary && is.null(labels)) {
+    return(list(y = y, size = 1, levels = levels))
+  }
+  if (is.null(event) && !binary) {
+    return(read_proportions(y, weights, name))
+  }
+  values <- if (binary) c(0, 1) else sort(unique(y))
+  if (length(values) != 2L) refuse_numbers(y, name)
+  if (!binary) levels <- as.character(values)
+  label <- names(labels)[match(values, labels)]
+  position <- if (is.null(event)) {
+    2L
+  } else if (event %in% label) {
+    match(event, label)
+  } else if (!is.character(event) && event %in% values) {
+    match(event, values)
+  } else {
+    event_position(event, levels, name)
+  }
+  if (!is.null(label)) levels <- ifelse(is.na(label), levels, sprintf("%s (%s)", levels, label))
+  list(y = as.double(y == values[position]), size = 1, levels = levels[c(3L - position, position)])
+}
+
+read_proportions <- function(y, weights, name) {
+  if (min(y) < 0 || max(y) > 1) refuse_numbers(y, name)
+  if (is.null(weights)) {
+    abort(c(
+      sprintf("The outcome %s holds proportions, but there are no `weights`.", backtick(name)),
+      i = "Give the number of trials as `weights`, or the outcome as `cbind(events, non_events)`."
+    ))
+  }
+  list(y = y, size = weights, levels = c("other", "proportion"))
+}
+
+refuse_numbers <- function(y, name) {
+  values <- sort(unique(y))
+  abort(c(
+    sprintf(
+      "The outcome %s must be coded 0/1, but has the values %s.",
+      backtick(name), list_values(values)
+    ),
+    i = if (length(values) == 2L) {
+      sprintf("Say which is the event: `event = %s` or `event = %s`.", values[2L], values[1L])
+    }
+  ))
+}
+
+event_position <- function(event, levels, name) {
+  position <- match(as.character(event), levels)
+  if (is.na(position)) {
+    abort(sprintf(
+      "`event` is %s, but the outcome %s has the values %s.",
+      list_values(event), backtick(name), list_values(levels)
+    ))
+  }
+  position
+}
