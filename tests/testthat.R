@@ -1,0 +1,4 @@
+library(testthat)
+library(rarelogit)
+
+test_check("rarelogit")
