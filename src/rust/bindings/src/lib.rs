@@ -2,6 +2,11 @@
 
 use extendr_api::prelude::*;
 
+mod convert;
+mod host;
+mod predictors;
+
 extendr_module! {
     mod rarelogit;
+    use predictors;
 }

@@ -1,0 +1,71 @@
+# Calls a Rust function whose last argument is the host: the thread count, and a function that
+# Rust polls ten times a second. R must not jump over Rust's frames, so the poll catches an
+# interrupt or error, and it is raised again once Rust has returned.
+call_rust <- function(rust_function, ..., label = "Fitting") {
+  caught <- NULL
+  bar <- NULL
+  frame <- environment()
+  catch <- function(condition) {
+    caught <<- condition
+    FALSE
+  }
+  report <- function(done, total) {
+    if (is.null(bar)) {
+      bar <<- cli::cli_progress_bar(label, auto_terminate = FALSE, .envir = frame)
+    }
+    cli::cli_progress_update(set = done, total = if (total > 0) total else NA, id = bar)
+    Sys.sleep(0)
+    TRUE
+  }
+  poll <- function(done, total) tryCatch(report(done, total), interrupt = catch, error = catch)
+  result <- rust_function(..., list(threads = thread_count(), poll = poll))
+  if (inherits(caught, "error")) {
+    stop(caught)
+  }
+  rust_value(result)
+}
+
+# Raises the failure that a Rust function returned, or passes its value on.
+rust_value <- function(result) {
+  if (!inherits(result, "extendr_error")) {
+    return(result)
+  }
+  if (result$value$kind == "interrupted") {
+    rlang::interrupt()
+  }
+  abort(result$value$message, kind = result$value$kind)
+}
+
+machine <- new.env(parent = emptyenv())
+
+thread_count <- function() {
+  threads <- getOption("rarelogit.threads")
+  if (is.null(threads)) {
+    return(available_cores())
+  }
+  if (!is.numeric(threads) || length(threads) != 1L || !isTRUE(threads >= 1 && threads <= 4096)) {
+    abort("`options(rarelogit.threads = )` must be one number from 1 to 4096.")
+  }
+  threads
+}
+
+# Asking takes longer than a small fit, so the answer is kept until its inputs may have changed.
+available_cores <- function() {
+  context <- list(Sys.getpid(), getOption("mc.cores"))
+  if (!identical(machine$context, context)) {
+    machine$cores <- as.integer(parallelly::availableCores())
+    machine$context <- context
+  }
+  machine$cores
+}
+
+# The seed that Rust gets. `NULL` draws one from R's stream; a number leaves that stream alone.
+resolve_seed <- function(seed = NULL) {
+  if (is.null(seed)) {
+    return(sum(floor(stats::runif(2L) * 2^26) * c(1, 2^26)))
+  }
+  if (!is.numeric(seed) || length(seed) != 1L || !isTRUE(seed == round(seed) && abs(seed) < 2^53)) {
+    abort("`seed` must be one whole number.")
+  }
+  as.double(seed)
+}

@@ -1,0 +1,116 @@
+//! Typed reading of R lists, and plain R values from Rust ones.
+
+use extendr_api::prelude::*;
+
+use crate::host::{Failure, Outcome};
+
+/// A named R list. An absent element and `NULL` are the same.
+pub struct Fields(Vec<(&'static str, Robj)>);
+
+impl Fields {
+    pub fn new(list: &List) -> Self {
+        Self(list.iter().filter(|(_, value)| !value.is_null()).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Robj> {
+        self.0.iter().find(|(key, _)| *key == name).map(|(_, value)| value)
+    }
+
+    /// For example `fields.optional("lambda", Fields::numbers)`.
+    pub fn optional<'a, T>(
+        &'a self,
+        name: &str,
+        read: impl Fn(&'a Self, &str) -> Outcome<T>,
+    ) -> Outcome<Option<T>> {
+        self.get(name).map(|_| read(self, name)).transpose()
+    }
+
+    fn read<'a, T>(&'a self, name: &str, convert: impl Fn(&'a Robj) -> Option<T>) -> Outcome<T> {
+        self.get(name).and_then(convert).ok_or_else(|| Failure::malformed(name))
+    }
+
+    /// A double vector, borrowed.
+    pub fn doubles(&self, name: &str) -> Outcome<&[f64]> {
+        self.read(name, |value| value.as_real_slice())
+    }
+
+    /// A double or integer vector.
+    pub fn numbers(&self, name: &str) -> Outcome<Vec<f64>> {
+        self.read(name, numbers)
+    }
+
+    pub fn number(&self, name: &str) -> Outcome<f64> {
+        self.read(name, |value| {
+            numbers(value).filter(|values| values.len() == 1).map(|values| values[0])
+        })
+    }
+
+    pub fn count(&self, name: &str) -> Outcome<usize> {
+        Some(self.number(name)?)
+            .filter(|&count| count >= 0.0)
+            .map(|count| count as usize)
+            .ok_or_else(|| Failure::malformed(name))
+    }
+
+    /// A whole number from `resolve_seed()`.
+    pub fn seed(&self, name: &str) -> Outcome<u64> {
+        Ok(self.number(name)? as i64 as u64)
+    }
+
+    pub fn flag(&self, name: &str) -> Outcome<bool> {
+        self.read(name, |value| value.as_bool())
+    }
+
+    /// The option that a string names.
+    pub fn choice<T: Copy>(&self, name: &str, options: &[(&str, T)]) -> Outcome<T> {
+        self.read(name, |value| {
+            options.iter().find(|option| Some(option.0) == value.as_str()).map(|option| option.1)
+        })
+    }
+
+    pub fn list(&self, name: &str) -> Outcome<Self> {
+        self.read(name, |value| value.as_list().map(|list| Self::new(&list)))
+    }
+
+    /// R's positions from 1 to `limit`, counted from 0.
+    pub fn indices(&self, name: &str, limit: usize) -> Outcome<Vec<usize>> {
+        self.read(name, |value| indices(value, limit))
+    }
+
+    /// A list of vectors of positions.
+    pub fn index_sets(&self, name: &str, limit: usize) -> Outcome<Vec<Vec<usize>>> {
+        self.read(name, |value| value.as_list()?.values().map(|set| indices(&set, limit)).collect())
+    }
+}
+
+fn numbers(value: &Robj) -> Option<Vec<f64>> {
+    let from_integers =
+        || value.as_integer_slice().map(|values| values.iter().map(|&v| f64::from(v)).collect());
+    value.as_real_slice().map(<[f64]>::to_vec).or_else(from_integers)
+}
+
+fn indices(value: &Robj, limit: usize) -> Option<Vec<usize>> {
+    let index =
+        |position: f64| (1.0..=limit as f64).contains(&position).then(|| position as usize - 1);
+    numbers(value)?.into_iter().map(index).collect()
+}
+
+/// A double vector in which NaN has become `NA`.
+pub fn doubles(values: impl IntoIterator<Item = f64, IntoIter: ExactSizeIterator>) -> Robj {
+    let values = values.into_iter();
+    let mut vector = Doubles::new(values.len());
+    for (target, value) in vector.iter_mut().zip(values) {
+        *target = if value.is_nan() { Rfloat::na() } else { value.into() };
+    }
+    vector.into()
+}
+
+/// Indices counted from 0 as R's positions.
+pub fn positions(indices: impl IntoIterator<Item = usize>) -> Robj {
+    indices.into_iter().map(|index| index as i32 + 1).collect::<Vec<_>>().into()
+}
+
+/// A double matrix from its columns.
+pub fn matrix(rows: usize, columns: &[impl AsRef<[f64]>]) -> Robj {
+    RMatrix::new_matrix(rows, columns.len(), |row, column| columns[column].as_ref()[row]).into()
+}

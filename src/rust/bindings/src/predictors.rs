@@ -1,0 +1,124 @@
+//! Borrows predictors from a double matrix, a `dgCMatrix` or a list of columns.
+
+use extendr_api::prelude::*;
+use rarelogit_core::data::Data;
+use rarelogit_core::input::{Column, Input};
+
+use crate::convert::{Fields, doubles, positions};
+use crate::host::{Failure, Outcome};
+
+/// Keeps the R objects that columns borrow from.
+pub enum Predictors {
+    Matrix(Robj),
+    Sparse { dimensions: Robj, starts: Robj, rows: Robj, values: Robj },
+    Columns(Vec<Robj>),
+}
+
+impl Predictors {
+    pub fn new(x: &Robj) -> Outcome<Self> {
+        let slot = |name: &str| x.get_attrib(name).ok_or_else(|| Failure::malformed("x"));
+        if x.is_s4() {
+            Ok(Self::Sparse {
+                dimensions: slot("Dim")?,
+                starts: slot("p")?,
+                rows: slot("i")?,
+                values: slot("x")?,
+            })
+        } else if let Some(list) = x.as_list() {
+            Ok(Self::Columns(list.values().map(logical_as_integer).collect()))
+        } else {
+            Ok(Self::Matrix(x.clone()))
+        }
+    }
+
+    pub fn columns(&self) -> Outcome<Vec<Column<'_>>> {
+        self.borrow().ok_or_else(|| Failure::malformed("x"))
+    }
+
+    fn borrow(&self) -> Option<Vec<Column<'_>>> {
+        match self {
+            Self::Matrix(x) => {
+                let (values, rows) = (x.is_matrix().then(|| x.as_real_slice())??, x.nrows());
+                (0..x.ncols())
+                    .map(|j| values.get(j * rows..(j + 1) * rows).map(Column::Real))
+                    .collect()
+            }
+            Self::Sparse { dimensions, starts, rows, values } => {
+                let (starts, rows, values) =
+                    (starts.as_integer_slice()?, rows.as_integer_slice()?, values.as_real_slice()?);
+                let &[height, width] = dimensions.as_integer_slice()? else { return None };
+                let column = |span: &[i32]| {
+                    let span = usize::try_from(span[0]).ok()?..usize::try_from(span[1]).ok()?;
+                    let column =
+                        Column::Sparse { rows: rows.get(span.clone())?, values: values.get(span)? };
+                    column.check_shape(usize::try_from(height).ok()?).ok().map(|()| column)
+                };
+                (starts.len() == usize::try_from(width).ok()? + 1)
+                    .then(|| starts.windows(2).map(column).collect())?
+            }
+            Self::Columns(columns) => columns.iter().map(vector_column).collect(),
+        }
+    }
+}
+
+fn logical_as_integer(vector: Robj) -> Robj {
+    let integer = |flag: &Rbool| if flag.is_na() { i32::MIN } else { i32::from(flag.is_true()) };
+    match vector.as_logical_slice() {
+        Some(flags) => flags.iter().map(integer).collect::<Vec<_>>().into(),
+        None => vector,
+    }
+}
+
+fn vector_column(vector: &Robj) -> Option<Column<'_>> {
+    vector
+        .as_real_slice()
+        .map(Column::Real)
+        .or_else(|| vector.as_integer_slice().map(Column::Integer))
+}
+
+/// Calls `job` with the `x`, `events`, `trials`, `offset` and `intercept` of a model list.
+pub fn with_input<T>(model: &List, job: impl FnOnce(&Input) -> Outcome<T>) -> Outcome<T> {
+    let model = Fields::new(model);
+    let predictors = Predictors::new(model.get("x").ok_or_else(|| Failure::malformed("x"))?)?;
+    job(&Input {
+        columns: predictors.columns()?,
+        intercept: model.flag("intercept")?,
+        events: model.doubles("events")?,
+        trials: model.doubles("trials")?,
+        offset: model.optional("offset", Fields::doubles)?,
+    })
+}
+
+pub fn read_data(model: &List) -> Outcome<Data> {
+    with_input(model, |input| Ok(Data::new(input)?))
+}
+
+#[extendr]
+fn rust_non_finite_columns(x: Robj) -> Outcome<Robj> {
+    let predictors = Predictors::new(&x)?;
+    let columns = predictors.columns()?;
+    Ok(positions((0..columns.len()).filter(|&index| !columns[index].is_finite())))
+}
+
+// `start + x %*% slopes`, where `start` holds each row's intercept and offset. Columns whose slope
+// is 0 or NA are not read.
+#[extendr]
+fn rust_linear_predictor(x: Robj, slopes: &[f64], start: &[f64]) -> Outcome<Robj> {
+    let predictors = Predictors::new(&x)?;
+    let columns = predictors.columns()?;
+    if columns.len() != slopes.len() {
+        return Err(Failure::malformed("coefficients"));
+    }
+    let mut eta = start.to_vec();
+    for (column, &slope) in columns.iter().zip(slopes).filter(|(_, slope)| slope.abs() > 0.0) {
+        column.check_shape(eta.len())?;
+        column.add_to(&mut eta, slope);
+    }
+    Ok(doubles(eta))
+}
+
+extendr_module! {
+    mod predictors;
+    fn rust_non_finite_columns;
+    fn rust_linear_predictor;
+}

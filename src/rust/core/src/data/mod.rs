@@ -1,0 +1,193 @@
+//! Input made ready for solvers: standardised, stored dense or sparse, equal rows collapsed.
+
+mod collapse;
+mod predictor;
+
+use std::borrow::Cow;
+
+use predictor::Predictor;
+pub use predictor::Scaling;
+
+use crate::design::{Dense, Design, Sparse, SparseColumn, padded};
+use crate::error::{Error, Result, ensure_memory};
+use crate::input::{Column, Input};
+use crate::logistic::Outcomes;
+use crate::sample::{Sample, Unit};
+
+/// Row-length vectors that a fit may hold at once.
+const WORKING_VECTORS: usize = 24;
+
+/// Events and trials for each row of a design.
+#[derive(Clone, Debug)]
+pub struct Counts {
+    pub events: Vec<f64>,
+    pub trials: Vec<f64>,
+}
+
+impl Counts {
+    pub fn tally(rows: usize, units: impl IntoIterator<Item = Unit>) -> Self {
+        let mut counts = Self { events: vec![0.0; rows], trials: vec![0.0; rows] };
+        for unit in units {
+            counts.events[unit.row as usize] += unit.events;
+            counts.trials[unit.row as usize] += unit.trials;
+        }
+        counts
+    }
+
+    pub fn outcomes(&self) -> Outcomes<'_> {
+        Outcomes { events: &self.events, trials: &self.trials }
+    }
+
+    pub fn total_events(&self) -> f64 {
+        self.events.iter().sum()
+    }
+
+    pub fn total_trials(&self) -> f64 {
+        self.trials.iter().sum()
+    }
+
+    pub fn require_both_outcomes(&self) -> Result<()> {
+        if self.events.iter().all(|&events| events == 0.0) {
+            Err(Error::NoEvents)
+        } else if self.events.iter().zip(&self.trials).all(|(events, trials)| events >= trials) {
+            Err(Error::OnlyEvents)
+        } else {
+            Ok(())
+        }
+    }
+}
+
+pub struct Data {
+    /// Column 0 is the intercept, if there is one. Every value lies in [-1, 1].
+    pub design: Design,
+    pub intercept: bool,
+    /// Per design row; zeros if there is none.
+    pub offset: Vec<f64>,
+    /// Per design column.
+    pub scalings: Vec<Scaling>,
+    /// The input's rows, each pointing at its design row.
+    pub observations: Vec<Unit>,
+    counts: Counts,
+}
+
+impl Data {
+    pub fn new(input: &Input) -> Result<Self> {
+        let height = input.trials.len();
+        check_outcomes(input)?;
+        ensure_memory(WORKING_VECTORS * (height + input.columns.len()))?;
+        let read = |(index, column)| Predictor::read(column, height, index);
+        let predictors: Vec<Predictor> =
+            input.columns.iter().enumerate().map(read).collect::<Result<_>>()?;
+
+        let mut keys: Vec<Column> = predictors.iter().map(Predictor::column).collect();
+        keys.extend(input.offset.map(Column::Real));
+        let groups = collapse::equal_rows(&keys, height);
+        let rows = groups.as_ref().map_or(height, |groups| groups.first_rows.len());
+
+        let width = predictors.len() + usize::from(input.intercept);
+        let non_zeros = predictors.iter().map(Predictor::non_zeros).sum::<usize>() + height;
+        let sparse = Sparse::suits(height, width, non_zeros);
+        ensure_memory(if sparse { 4 * non_zeros } else { rows * width } + WORKING_VECTORS * rows)?;
+        let mut scalings = Vec::from_iter(input.intercept.then_some(Scaling::INTERCEPT));
+        scalings
+            .extend(predictors.iter().map(|predictor| predictor.scaling(input.intercept, sparse)));
+
+        let first = usize::from(input.intercept);
+        let fill = |column: usize, out: &mut [f64]| match column.checked_sub(first) {
+            Some(index) => predictors[index].fill(scalings[column], groups.as_ref(), out),
+            None => out.fill(1.0),
+        };
+        let design = if sparse {
+            let store = |column: usize| {
+                if column >= first && scalings[column].centre == 0.0 {
+                    return predictors[column - first].entries(
+                        scalings[column],
+                        groups.as_ref(),
+                        rows,
+                    );
+                }
+                let mut values = vec![0.0; padded(rows)];
+                fill(column, &mut values[..rows]);
+                SparseColumn::Full(values)
+            };
+            Design::Sparse(Sparse::new(rows, (0..width).map(store).collect()))
+        } else {
+            Design::Dense(Dense::from_columns(rows, width, fill))
+        };
+
+        let observation = |index: usize| Unit {
+            row: groups.as_ref().map_or(index as u32, |groups| groups.of_row[index]),
+            events: input.events[index],
+            trials: input.trials[index],
+        };
+        let observations: Vec<Unit> = (0..height).map(observation).collect();
+        let mut offset = vec![0.0; design.rows()];
+        for (observation, &value) in observations.iter().zip(input.offset.unwrap_or_default()) {
+            offset[observation.row as usize] = value;
+        }
+        let counts = Counts::tally(design.rows(), observations.iter().copied());
+        Ok(Self { design, intercept: input.intercept, offset, scalings, observations, counts })
+    }
+
+    /// All the observations.
+    pub fn sample(&self) -> Sample<'_> {
+        Sample::whole(self, Cow::Borrowed(&self.counts))
+    }
+
+    /// Coefficients of the design's columns as coefficients of the input's.
+    pub fn to_original_scale(&self, standardised: &[f64]) -> Vec<f64> {
+        let mut original: Vec<f64> =
+            standardised.iter().zip(&self.scalings).map(|(b, s)| b * s.factor).collect();
+        if self.intercept {
+            original[0] -=
+                original.iter().zip(&self.scalings).map(|(b, s)| b * s.centre).sum::<f64>();
+        }
+        original
+    }
+
+    pub fn to_design_scale(&self, original: &[f64]) -> Vec<f64> {
+        let rescale = |(b, s): (&f64, &Scaling)| if s.factor == 0.0 { 0.0 } else { b / s.factor };
+        let mut standardised: Vec<f64> = original.iter().zip(&self.scalings).map(rescale).collect();
+        if self.intercept {
+            standardised[0] +=
+                original.iter().zip(&self.scalings).map(|(b, s)| b * s.centre).sum::<f64>();
+        }
+        standardised
+    }
+
+    /// The linear predictor of each design row, offset included, for coefficients on the original scale.
+    pub fn linear_predictor(&self, original: &[f64]) -> Vec<f64> {
+        let mut eta = self.offset.clone();
+        self.design.add_product(
+            &self.design.all_columns(),
+            &self.to_design_scale(original),
+            &mut eta,
+        );
+        eta
+    }
+
+    /// Values of design rows, repeated for the observations.
+    pub fn per_observation(&self, values: &[f64]) -> Vec<f64> {
+        self.observations.iter().map(|observation| values[observation.row as usize]).collect()
+    }
+}
+
+fn check_outcomes(input: &Input) -> Result<()> {
+    let height = input.trials.len();
+    let is_count =
+        |(events, trials): (&f64, &f64)| (0.0..=*trials).contains(events) && trials.is_finite();
+    if input.events.len() != height || !input.events.iter().zip(input.trials).all(is_count) {
+        return Err(Error::Invalid("Events must lie between 0 and a finite number of trials."));
+    }
+    if input
+        .offset
+        .is_some_and(|offset| offset.len() != height || !Column::Real(offset).is_finite())
+    {
+        return Err(Error::Invalid("`offset` must hold one finite number per row."));
+    }
+    if input.trials.iter().all(|&trials| trials == 0.0) {
+        Err(Error::NoObservations)
+    } else {
+        Ok(())
+    }
+}

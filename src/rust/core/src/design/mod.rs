@@ -1,0 +1,194 @@
+//! The design matrix, seen by solvers only through a few products.
+//!
+//! Rows are padded with zeros to a multiple of [`ROW_MULTIPLE`], so kernels have no remainder
+//! loops. Where a product takes `columns`, coefficients and results follow that list.
+
+mod dense;
+mod kernels;
+mod sparse;
+
+use std::ops::Range;
+
+use faer::Mat;
+
+pub use dense::Dense;
+pub use sparse::{Sparse, SparseColumn};
+
+use crate::linalg::Cholesky;
+
+pub const ROW_MULTIPLE: usize = 8;
+
+pub fn padded(rows: usize) -> usize {
+    rows.next_multiple_of(ROW_MULTIPLE)
+}
+
+#[derive(Clone)]
+pub enum Design {
+    Dense(Dense),
+    Sparse(Sparse),
+}
+
+macro_rules! either {
+    ($design:expr, $inner:ident => $body:expr) => {
+        match $design {
+            Design::Dense($inner) => $body,
+            Design::Sparse($inner) => $body,
+        }
+    };
+}
+
+impl Design {
+    /// Padding included.
+    pub fn rows(&self) -> usize {
+        either!(self, design => design.rows)
+    }
+
+    pub fn width(&self) -> usize {
+        either!(self, design => design.width())
+    }
+
+    pub fn all_columns(&self) -> Vec<usize> {
+        (0..self.width()).collect()
+    }
+
+    /// Rough time of one product with a vector, in vectorised multiplications.
+    pub fn product_cost(&self, columns: &[usize]) -> usize {
+        either!(self, design => design.product_cost(columns))
+    }
+
+    /// Rough time of [`Self::gram`], in the same unit.
+    pub fn gram_cost(&self, columns: &[usize]) -> usize {
+        either!(self, design => design.gram_cost(columns))
+    }
+
+    /// Runs of rows small enough to stay in cache from one product to the next.
+    pub fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let rows = self.rows();
+        let height = match self {
+            Self::Dense(_) => dense::PANEL_ROWS,
+            Self::Sparse(_) => rows.max(1),
+        };
+        (0..rows).step_by(height).map(move |start| start..rows.min(start + height))
+    }
+
+    /// `eta += X beta` within the block of that index.
+    pub fn add_block_product(
+        &self,
+        block: usize,
+        columns: &[usize],
+        beta: &[f64],
+        eta: &mut [f64],
+    ) {
+        match self {
+            Self::Dense(design) => kernels::add_product(&design.panels[block], columns, beta, eta),
+            Self::Sparse(design) => design.add_product(columns, beta, eta),
+        }
+    }
+
+    /// `out += X' values` within the block of that index.
+    pub fn add_block_cross(
+        &self,
+        block: usize,
+        columns: &[usize],
+        values: &[f64],
+        out: &mut [f64],
+    ) {
+        match self {
+            Self::Dense(design) => kernels::add_cross(&design.panels[block], columns, values, out),
+            Self::Sparse(design) => design.add_cross(columns, values, out),
+        }
+    }
+
+    /// `eta += X beta`.
+    pub fn add_product(&self, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
+        for (block, rows) in self.blocks().enumerate() {
+            self.add_block_product(block, columns, beta, &mut eta[rows]);
+        }
+    }
+
+    /// `X beta` over all columns.
+    pub fn product(&self, beta: &[f64]) -> Vec<f64> {
+        let mut eta = vec![0.0; self.rows()];
+        self.add_product(&self.all_columns(), beta, &mut eta);
+        eta
+    }
+
+    /// `X' values`.
+    pub fn cross(&self, columns: &[usize], values: &[f64]) -> Vec<f64> {
+        let mut out = vec![0.0; columns.len()];
+        for (block, rows) in self.blocks().enumerate() {
+            self.add_block_cross(block, columns, &values[rows], &mut out);
+        }
+        out
+    }
+
+    /// `X' values` and the diagonal of `X' W X`, in one pass.
+    pub fn cross_and_squares(
+        &self,
+        columns: &[usize],
+        values: &[f64],
+        weights: &[f64],
+    ) -> (Vec<f64>, Vec<f64>) {
+        let (mut cross, mut squares) = (vec![0.0; columns.len()], vec![0.0; columns.len()]);
+        either!(self, design => design.add_cross_and_squares(columns, [values, weights], &mut cross, &mut squares));
+        (cross, squares)
+    }
+
+    /// `X' W X`, both triangles.
+    pub fn gram(&self, columns: &[usize], weights: &[f64]) -> Mat<f64> {
+        let mut gram = Mat::new();
+        self.extend_gram(columns, weights, &mut gram);
+        gram
+    }
+
+    /// Grows the `X' W X` of the first few `columns` to that of all of them.
+    pub fn extend_gram(&self, columns: &[usize], weights: &[f64], gram: &mut Mat<f64>) {
+        let (known, order) = (gram.ncols(), columns.len());
+        gram.resize_with(order, order, |_, _| 0.0);
+        either!(self, design => design.add_upper_gram(columns, known, weights, gram));
+        for j in known..order {
+            for i in 0..j {
+                gram[(j, i)] = gram[(i, j)];
+            }
+        }
+    }
+
+    /// `x' A^-1 x` for every row `x`.
+    pub fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
+        either!(self, design => design.quadratic_forms(factor))
+    }
+
+    pub fn column(&self, column: usize) -> Vec<f64> {
+        let mut values = vec![0.0; self.rows()];
+        self.add_product(&[column], &[1.0], &mut values);
+        values
+    }
+
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        either!(self, design => design.row(row))
+    }
+
+    pub fn select_columns(&self, columns: &[usize]) -> Self {
+        match self {
+            Self::Dense(design) => Self::Dense(design.select_columns(columns)),
+            Self::Sparse(design) => Self::Sparse(design.select_columns(columns)),
+        }
+    }
+
+    /// `rows` must increase.
+    pub fn select_rows(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Dense(design) => Self::Dense(design.select_rows(rows)),
+            Self::Sparse(design) => Self::Sparse(design.select_rows(rows)),
+        }
+    }
+
+    pub fn to_dense(&self) -> Dense {
+        match self {
+            Self::Dense(design) => design.clone(),
+            Self::Sparse(_) => Dense::from_columns(self.rows(), self.width(), |j, out| {
+                self.add_product(&[j], &[1.0], out);
+            }),
+        }
+    }
+}

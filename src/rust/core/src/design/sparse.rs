@@ -1,0 +1,290 @@
+//! A sparse design: by column for products with a vector, by row for quadratic forms.
+
+use std::sync::OnceLock;
+
+use faer::Mat;
+
+use super::padded;
+use crate::linalg::{Cholesky, add_scaled, dot};
+
+/// Time of one indexed multiplication, in vectorised ones.
+const INDEXED_COST: usize = 6;
+
+#[derive(Clone)]
+pub enum SparseColumn {
+    /// So many values are non-zero that storing all is faster.
+    Full(Vec<f64>),
+    Indexed {
+        rows: Vec<u32>,
+        values: Vec<f64>,
+    },
+}
+
+impl SparseColumn {
+    /// The faster form for these entries, whose `rows` increase.
+    pub fn new(height: usize, rows: Vec<u32>, values: Vec<f64>) -> Self {
+        if rows.len() * INDEXED_COST < height {
+            return Self::Indexed { rows, values };
+        }
+        let mut full = vec![0.0; padded(height)];
+        rows.iter().zip(values).for_each(|(&row, value)| full[row as usize] = value);
+        Self::Full(full)
+    }
+
+    fn for_each_entry(&self, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Full(values) => crate::input::Column::Real(values).for_each_non_zero(visit),
+            Self::Indexed { rows, values } => {
+                rows.iter().zip(values).for_each(|(&row, &value)| visit(row as usize, value));
+            }
+        }
+    }
+
+    fn dot(&self, other: &[f64]) -> f64 {
+        match self {
+            Self::Full(values) => dot(values, other),
+            Self::Indexed { rows, values } => {
+                let ((rows, last_rows), (values, last_values)) =
+                    (rows.as_chunks::<4>(), values.as_chunks::<4>());
+                let mut sums = [0.0; 4];
+                for (rows, values) in rows.iter().zip(values) {
+                    (0..4).for_each(|k| sums[k] += values[k] * other[rows[k] as usize]);
+                }
+                let last = last_rows
+                    .iter()
+                    .zip(last_values)
+                    .map(|(&row, value)| value * other[row as usize]);
+                sums.iter().sum::<f64>() + last.sum::<f64>()
+            }
+        }
+    }
+}
+
+/// Rows in order of their number of entries, which makes the loops over them predictable.
+#[derive(Clone)]
+struct ByRow {
+    rows: Vec<u32>,
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f64>,
+    /// Products in all rows' outer products.
+    pairs: usize,
+}
+
+impl ByRow {
+    fn new(height: usize, columns: &[SparseColumn]) -> Self {
+        let mut lengths = vec![0_u32; height];
+        columns.iter().for_each(|column| column.for_each_entry(|row, _| lengths[row] += 1));
+        let mut rows: Vec<u32> = (0..height as u32).collect();
+        rows.sort_by_key(|&row| lengths[row as usize]);
+        let (mut starts, mut next, mut total) = (vec![0], vec![0; height], 0);
+        for &row in &rows {
+            next[row as usize] = total;
+            total += lengths[row as usize] as usize;
+            starts.push(total);
+        }
+        let (mut indices, mut values) = (vec![0; total], vec![0.0; total]);
+        for (index, column) in columns.iter().enumerate() {
+            column.for_each_entry(|row, value| {
+                (indices[next[row]], values[next[row]]) = (index as u32, value);
+                next[row] += 1;
+            });
+        }
+        let pairs = lengths.iter().map(|&length| length as usize * (length as usize + 1) / 2).sum();
+        Self { rows, starts, columns: indices, values, pairs }
+    }
+
+    fn iter(&self) -> impl Iterator<Item = (usize, &[u32], &[f64])> {
+        self.rows.iter().zip(self.starts.windows(2)).map(|(&row, span)| {
+            (row as usize, &self.columns[span[0]..span[1]], &self.values[span[0]..span[1]])
+        })
+    }
+}
+
+#[derive(Clone)]
+pub struct Sparse {
+    pub(super) rows: usize,
+    columns: Vec<SparseColumn>,
+    by_row: OnceLock<ByRow>,
+}
+
+impl Sparse {
+    pub fn new(rows: usize, columns: Vec<SparseColumn>) -> Self {
+        Self { rows: padded(rows), columns, by_row: OnceLock::new() }
+    }
+
+    /// Whether this storage beats the dense one for so many non-zero values.
+    pub fn suits(rows: usize, width: usize, non_zeros: usize) -> bool {
+        4 * non_zeros < rows * width
+    }
+
+    fn by_row(&self) -> &ByRow {
+        self.by_row.get_or_init(|| ByRow::new(self.rows, &self.columns))
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub(super) fn product_cost(&self, columns: &[usize]) -> usize {
+        let cost = |&column: &usize| match &self.columns[column] {
+            SparseColumn::Full(_) => self.rows,
+            SparseColumn::Indexed { rows, .. } => INDEXED_COST * (rows.len() + 4),
+        };
+        columns.iter().map(cost).sum()
+    }
+
+    pub(super) fn gram_cost(&self, columns: &[usize]) -> usize {
+        let by_row = INDEXED_COST * (self.by_row().pairs + self.by_row().values.len());
+        by_row.min(self.column_gram_cost(columns, 0)) + 4 * columns.len().pow(2)
+    }
+
+    fn column_gram_cost(&self, columns: &[usize], from: usize) -> usize {
+        (columns.len() - from) * self.product_cost(columns) / 2
+    }
+
+    pub(super) fn add_product(&self, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
+        for (&column, &factor) in columns.iter().zip(beta).filter(|(_, factor)| **factor != 0.0) {
+            match &self.columns[column] {
+                SparseColumn::Full(values) => add_scaled(eta, factor, values),
+                indexed => indexed.for_each_entry(|row, value| eta[row] += factor * value),
+            }
+        }
+    }
+
+    pub(super) fn add_cross(&self, columns: &[usize], values: &[f64], out: &mut [f64]) {
+        for (out, &column) in out.iter_mut().zip(columns) {
+            *out += self.columns[column].dot(values);
+        }
+    }
+
+    pub(super) fn add_cross_and_squares(
+        &self,
+        columns: &[usize],
+        [values, weights]: [&[f64]; 2],
+        cross: &mut [f64],
+        squares: &mut [f64],
+    ) {
+        for (position, &column) in columns.iter().enumerate() {
+            let mut sums = [0.0; 2];
+            match &self.columns[column] {
+                SparseColumn::Full(x) => {
+                    sums = super::kernels::cross_and_square(x, values, weights)
+                }
+                indexed => indexed.for_each_entry(|row, x| {
+                    sums[0] += x * values[row];
+                    sums[1] += x * x * weights[row];
+                }),
+            }
+            cross[position] += sums[0];
+            squares[position] += sums[1];
+        }
+    }
+
+    pub(super) fn add_upper_gram(
+        &self,
+        columns: &[usize],
+        from: usize,
+        weights: &[f64],
+        gram: &mut Mat<f64>,
+    ) {
+        let by_row = self.by_row();
+        if self.column_gram_cost(columns, from)
+            < INDEXED_COST * (by_row.pairs + by_row.values.len())
+        {
+            let mut weighted = vec![0.0; self.rows];
+            for (j, &column) in columns.iter().enumerate().skip(from) {
+                self.columns[column].for_each_entry(|row, x| weighted[row] = x * weights[row]);
+                self.add_cross(&columns[..=j], &weighted, gram.col_as_slice_mut(j));
+                self.columns[column].for_each_entry(|row, _| weighted[row] = 0.0);
+            }
+        } else if from == 0 && columns.iter().copied().eq(0..self.width()) {
+            for (row, columns, values) in by_row.iter().filter(|(row, ..)| weights[*row] != 0.0) {
+                add_outer_product(gram, columns, values, weights[row], 0);
+            }
+        } else {
+            let mut positions = vec![u32::MAX; self.width()];
+            columns.iter().zip(0..).for_each(|(&column, position)| positions[column] = position);
+            let (mut entries, mut kept, mut values) = (Vec::new(), Vec::new(), Vec::new());
+            for (row, all_columns, all_values) in
+                by_row.iter().filter(|(row, ..)| weights[*row] != 0.0)
+            {
+                let placed =
+                    all_columns.iter().map(|&column| positions[column as usize]).zip(all_values);
+                entries.extend(placed.filter(|entry| entry.0 != u32::MAX));
+                entries.sort_unstable_by_key(|entry| entry.0);
+                kept.clear();
+                values.clear();
+                entries.drain(..).for_each(|(position, &value)| {
+                    kept.push(position);
+                    values.push(value);
+                });
+                let known = kept.partition_point(|&position| (position as usize) < from);
+                add_outer_product(gram, &kept, &values, weights[row], known);
+            }
+        }
+    }
+
+    pub(super) fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
+        let inverse = factor.inverse_lower();
+        let mut forms = vec![0.0; self.rows];
+        for (row, columns, values) in self.by_row().iter() {
+            let mut form = 0.0;
+            for (k, (&j, &x)) in columns.iter().zip(values).enumerate() {
+                let inverse = inverse.col_as_slice(j as usize);
+                let below = columns[k + 1..].iter().zip(&values[k + 1..]);
+                let others: f64 = below.map(|(&i, value)| inverse[i as usize] * value).sum();
+                form += x * (x * inverse[j as usize] + 2.0 * others);
+            }
+            forms[row] = form;
+        }
+        forms
+    }
+
+    pub(super) fn row(&self, row: usize) -> Vec<f64> {
+        let entry = |column: &SparseColumn| match column {
+            SparseColumn::Full(values) => values[row],
+            SparseColumn::Indexed { rows, values } => {
+                rows.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
+            }
+        };
+        self.columns.iter().map(entry).collect()
+    }
+
+    pub(super) fn select_columns(&self, columns: &[usize]) -> Self {
+        Self::new(self.rows, columns.iter().map(|&column| self.columns[column].clone()).collect())
+    }
+
+    pub(super) fn select_rows(&self, selected: &[usize]) -> Self {
+        let mut new_rows = vec![u32::MAX; self.rows];
+        selected.iter().zip(0..).for_each(|(&row, new_row)| new_rows[row] = new_row);
+        let select = |column: &SparseColumn| {
+            let (mut rows, mut values) = (Vec::new(), Vec::new());
+            column.for_each_entry(|row, value| {
+                if new_rows[row] != u32::MAX {
+                    rows.push(new_rows[row]);
+                    values.push(value);
+                }
+            });
+            SparseColumn::new(selected.len(), rows, values)
+        };
+        Self::new(selected.len(), self.columns.iter().map(select).collect())
+    }
+}
+
+/// Adds one row's upper triangle, skipping the columns of its first `known` entries.
+#[inline(always)]
+fn add_outer_product(
+    gram: &mut Mat<f64>,
+    positions: &[u32],
+    values: &[f64],
+    weight: f64,
+    known: usize,
+) {
+    for (k, (&j, &x)) in positions.iter().zip(values).enumerate().skip(known) {
+        let (target, weighted) = (gram.col_as_slice_mut(j as usize), weight * x);
+        for (&i, value) in positions[..=k].iter().zip(values) {
+            target[i as usize] += weighted * value;
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! Why a request cannot be met. Messages are shown to users.
+
+use std::fmt;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Error {
+    Interrupted,
+    /// `column` counts the predictors from 0.
+    NonFinite {
+        column: usize,
+    },
+    NoObservations,
+    NoEvents,
+    OnlyEvents,
+    TooFewObservations {
+        observations: usize,
+        coefficients: usize,
+    },
+    /// The unpenalised part of a model has no finite estimate.
+    NoFiniteSolution,
+    NotConverged,
+    TooFewForFolds,
+    TooManyToResample {
+        limit: usize,
+    },
+    TooManyCoefficients {
+        coefficients: usize,
+        limit: usize,
+    },
+    Memory {
+        bytes: usize,
+    },
+    /// An argument breaks the stated rule.
+    Invalid(&'static str),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Interrupted => write!(f, "The computation was interrupted."),
+            Self::NonFinite { column } => {
+                write!(f, "Predictor {} has missing or infinite values.", column + 1)
+            }
+            Self::NoObservations => write!(f, "No row has a positive weight."),
+            Self::NoEvents => {
+                write!(f, "The outcome has no events, so the model has no finite estimate.")
+            }
+            Self::OnlyEvents => {
+                write!(f, "The outcome has no non-events, so the model has no finite estimate.")
+            }
+            Self::TooFewObservations { observations, coefficients } => write!(
+                f,
+                "The model has more coefficients ({coefficients}) than observations \
+                 ({observations}). Use `logit_ridge()` or `logit_lasso()`."
+            ),
+            Self::NoFiniteSolution => write!(
+                f,
+                "There is no finite solution: terms without a penalty separate the outcome. \
+                 Penalise them, or use `logit_firth()`."
+            ),
+            Self::NotConverged => write!(
+                f,
+                "The fit did not converge. Look for extreme values in the predictors, weights or offset."
+            ),
+            Self::TooFewForFolds => write!(
+                f,
+                "Cross-validation needs at least 2 events and 2 non-events, in different `folds`."
+            ),
+            Self::TooManyToResample { limit } => {
+                write!(
+                    f,
+                    "The `weights` stand for more than {limit} observations, too many to resample."
+                )
+            }
+            Self::TooManyCoefficients { coefficients, limit } => write!(
+                f,
+                "The fit needs {coefficients} coefficients at once, and the limit is {limit}. \
+                 Use `logit_lasso()` with a larger penalty, or fewer predictors."
+            ),
+            Self::Memory { bytes } => write!(
+                f,
+                "The computation needs {:.0} MB of working memory, which is not available.",
+                *bytes as f64 / 1e6
+            ),
+            Self::Invalid(rule) => f.write_str(rule),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Fails now if `values` doubles cannot be had, since a failed allocation later would abort.
+pub fn ensure_memory(values: usize) -> Result<()> {
+    const ALWAYS_AVAILABLE: usize = 1 << 18;
+    if values < ALWAYS_AVAILABLE {
+        return Ok(());
+    }
+    let mut trial = Vec::<f64>::new();
+    let reserved = trial.try_reserve_exact(values);
+    std::hint::black_box(&trial);
+    reserved.map_err(|_| Error::Memory { bytes: values.saturating_mul(8) })
+}

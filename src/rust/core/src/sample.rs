@@ -1,0 +1,93 @@
+//! A sample is a vector of counts over the rows of one design, so resampling copies no predictors.
+
+use std::borrow::Cow;
+
+use rand::RngExt;
+
+use crate::data::{Counts, Data};
+use crate::error::{Error, Result};
+use crate::random::Rng;
+
+/// The most individuals that are resampled one by one.
+const MAX_INDIVIDUALS: usize = 20_000_000;
+
+/// Observations on one design row that are resampled together.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Unit {
+    pub row: u32,
+    pub events: f64,
+    pub trials: f64,
+}
+
+impl Unit {
+    pub fn is_event(&self) -> bool {
+        self.events > 0.0
+    }
+
+    pub fn times(self, factor: f64) -> Self {
+        Self { row: self.row, events: factor * self.events, trials: factor * self.trials }
+    }
+}
+
+#[derive(Clone)]
+pub struct Sample<'a> {
+    pub data: &'a Data,
+    pub counts: Cow<'a, Counts>,
+    /// `None` for the whole data, whose units are listed only if it is resampled.
+    units: Option<Vec<Unit>>,
+}
+
+impl<'a> Sample<'a> {
+    pub(crate) fn whole(data: &'a Data, counts: Cow<'a, Counts>) -> Self {
+        Self { data, counts, units: None }
+    }
+
+    pub fn from_units(data: &'a Data, units: Vec<Unit>) -> Self {
+        let counts = Counts::tally(data.design.rows(), units.iter().copied());
+        Self { data, counts: Cow::Owned(counts), units: Some(units) }
+    }
+
+    /// What resampling draws, each unit holding only events or only non-events. Whole-number counts
+    /// stand for that many individuals; otherwise each observation keeps its weight.
+    pub fn units(&self) -> Result<Cow<'_, [Unit]>> {
+        if let Some(units) = &self.units {
+            return Ok(Cow::Borrowed(units));
+        }
+        let observations = &self.data.observations;
+        let is_whole = |count: f64| (count - (count + 0.5) as u64 as f64).abs() < 1e-9;
+        let individuals =
+            observations.iter().all(|unit| is_whole(unit.events) && is_whole(unit.trials));
+        if individuals
+            && self.counts.total_trials() > MAX_INDIVIDUALS.max(observations.len()) as f64
+        {
+            return Err(Error::TooManyToResample { limit: MAX_INDIVIDUALS });
+        }
+        let mut units = Vec::with_capacity(observations.len());
+        for &Unit { row, events, trials } in observations {
+            for (weight, outcome) in [(events, 1.0), (trials - events, 0.0)] {
+                let individual = Unit { row, events: outcome, trials: 1.0 };
+                if individuals {
+                    units.extend(std::iter::repeat_n(individual, (weight + 0.5) as usize));
+                } else if weight > 0.0 {
+                    units.push(individual.times(weight));
+                }
+            }
+        }
+        Ok(Cow::Owned(units))
+    }
+
+    /// A draw with replacement. Copies of a unit stay one unit, so cross-validation within the
+    /// draw never tests on what it trained on.
+    pub fn bootstrap(&self, rng: &mut Rng) -> Result<Self> {
+        let units = self.units()?;
+        let mut draws = vec![0_u32; units.len()];
+        for _ in 0..units.len() {
+            draws[rng.random_range(0..units.len())] += 1;
+        }
+        let drawn = units.iter().zip(draws).filter(|(_, draws)| *draws > 0);
+        Ok(Self::from_units(
+            self.data,
+            drawn.map(|(unit, draws)| unit.times(f64::from(draws))).collect(),
+        ))
+    }
+}
