@@ -1,0 +1,65 @@
+# Slow solvers in plain R, written from the definitions, that supply expected values.
+
+# Firth's estimate by small modified-score steps. `x` includes the intercept column.
+plain_firth <- function(x, y, weights = 1, offset = 0, tau = 0.5) {
+  beta <- numeric(ncol(x))
+  for (iteration in 1:2000) {
+    risk <- plogis(drop(x %*% beta) + offset)
+    decomposition <- qr(x * sqrt(weights * risk * (1 - risk)))
+    leverage <- rowSums(qr.Q(decomposition)^2)
+    score <- crossprod(x, weights * (y - risk) + 2 * tau * leverage * (0.5 - risk))
+    step <- drop(chol2inv(qr.R(decomposition)) %*% score)
+    change <- max(abs(x %*% step))
+    if (change < 1e-11) {
+      return(setNames(beta, colnames(x)))
+    }
+    beta <- beta + step * min(0.5, 2 / change)
+  }
+  stop("plain_firth() did not converge")
+}
+
+# The intercept that makes expected and observed events equal, given the rest of the predictor.
+plain_intercept <- function(predictor, y, weights = 1) {
+  uniroot(function(a) sum(weights * (y - plogis(a + predictor))), c(-30, 30), tol = 1e-13)$root
+}
+
+tight_glm <- function(...) {
+  call <- match.call()
+  call[[1]] <- quote(stats::glm)
+  call$family <- quote(stats::binomial)
+  call$control <- list(epsilon = 1e-14, maxit = 100)
+  eval(call, parent.frame())
+}
+
+# The largest violation of the elastic net's optimality conditions, which only the solution meets.
+enet_violation <- function(beta, x, y, lambda, alpha, factor = 1, standardize = TRUE) {
+  scale <- if (standardize) sqrt(colMeans(sweep(x, 2, colMeans(x))^2)) else 1
+  residual <- y - plogis(beta[1] + drop(x %*% beta[-1]))
+  slopes <- beta[-1] * scale
+  gradient <- colMeans(x * residual) / scale - lambda * factor * (1 - alpha) * slopes
+  bound <- lambda * factor * alpha
+  off <- ifelse(slopes == 0, pmax(abs(gradient) - bound, 0), abs(gradient - bound * sign(slopes)))
+  max(abs(mean(residual)), off)
+}
+
+# Component-wise likelihood-based boosting with the whole n x n hat matrix, on centred columns.
+plain_boost <- function(x, y, steps, penalty) {
+  n <- length(y)
+  deviance_of <- function(predictor) -2 * sum(plogis((2 * y - 1) * predictor, log.p = TRUE))
+  predictor <- rep(qlogis(mean(y)), n)
+  hat <- matrix(1 / n, n, n)
+  slopes <- numeric(ncol(x))
+  for (step in seq_len(steps)) {
+    for (columns in list(matrix(1, n), x)) {
+      variance <- dlogis(predictor)
+      information <- colSums(columns^2 * variance) + if (identical(columns, x)) penalty else 0
+      change <- colSums(columns * (y - plogis(predictor))) / information
+      best <- which.min(apply(predictor + sweep(columns, 2, change, "*"), 2, deviance_of))
+      smoother <- outer(variance * columns[, best], columns[, best]) / information[best]
+      hat <- hat + smoother %*% (diag(n) - hat)
+      predictor <- predictor + change[best] * columns[, best]
+    }
+    slopes[best] <- slopes[best] + change[best]
+  }
+  list(slopes = slopes, df = sum(diag(hat)), deviance = deviance_of(predictor))
+}

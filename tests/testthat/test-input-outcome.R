@@ -1,0 +1,63 @@
+read_outcome <- function(y, ...) model_data(seq_len(NROW(y)), y, ...)
+
+test_that("every binary coding gives the same events and names the event", {
+  y <- c(0, 1, 1, 0)
+  codings <- list(
+    list(y, "1"),
+    list(as.integer(y), "1"),
+    list(y == 1, "TRUE"),
+    list(matrix(y), "1"),
+    list(data.frame(y), "1"),
+    list(c("no", "Yes")[y + 1], "Yes"),
+    list(factor(c("well", "ill")[y + 1], c("well", "ill")), "ill"),
+    list(factor(c("a", "c")[y + 1], c("a", "b", "c")), "c"),
+    list(haven::labelled(y, c(alive = 0, dead = 1)), "1 (dead)"),
+    list(cbind(dead = y, 1 - y), "dead")
+  )
+  for (coding in codings) {
+    model <- read_outcome(coding[[1]])
+    expect_identical(model$events, y)
+    expect_identical(model$trials, rep(1, 4))
+    expect_identical(model$outcome$event, coding[[2]])
+  }
+})
+
+test_that("`event` picks the level that is modelled", {
+  y <- c(0, 1, 1, 0)
+  expect_identical(read_outcome(c("control", "case")[y + 1], event = "case")$events, y)
+  expect_identical(read_outcome(y + 1, event = 2)$events, y)
+  expect_identical(read_outcome(2 - y, event = 1)$events, y)
+  expect_identical(read_outcome(1 - y, event = 0)$events, y)
+  expect_identical(read_outcome(y == 0, event = FALSE)$events, y)
+  expect_identical(read_outcome(cbind(no = 1 - y, yes = y), event = "yes")$events, y)
+  survey <- haven::labelled(2 - y, c(yes = 1, no = 2))
+  expect_identical(read_outcome(survey, event = "yes", subset = 1:3)$events, y[1:3])
+  expect_refusal(read_outcome(c("a", "b"), event = "c"), "`event` is \"c\".*\"a\", \"b\"")
+})
+
+test_that("counts, proportions and weights become events and trials", {
+  counts <- read_outcome(cbind(c(1, 0, 0), c(3, 2, 0)), weights = c(2, 1, 1))
+  expect_identical(counts$events, c(2, 0, 0))
+  expect_identical(counts$trials, c(8, 2, 0))
+  expect_identical(read_outcome(c(0.25, 0), weights = c(8, 2))$events, c(2, 0))
+})
+
+test_that("a factor keeps its declared levels when only one occurs", {
+  expect_identical(read_outcome(factor(c("no", "no"), c("no", "yes")))$events, c(0, 0))
+  expect_identical(read_outcome(factor(c("yes", "yes"), c("no", "yes")))$events, c(1, 1))
+  expect_identical(read_outcome(c("no", "no"), event = "yes")$events, c(0, 0))
+})
+
+test_that("an outcome that could be read in two ways is refused", {
+  expect_refusal(model_data(status ~ 1, list(status = 1:2)), "`status`.*values 1, 2")
+  expect_refusal(read_outcome(c(-1, 1)), "event = 1")
+  expect_refusal(read_outcome(0:2, event = 2), "values 0, 1, 2")
+  expect_refusal(read_outcome(c(0.2, 0.5)), "no `weights`")
+  expect_refusal(read_outcome(c("no", "no")), "\"no\" in every row")
+  expect_refusal(read_outcome(c("no", "yes", "Yes")), "only in case or spacing")
+  expect_refusal(read_outcome(c("yes ", "yes")), "only in case or spacing")
+  expect_refusal(read_outcome(cbind(1:2, c(1, -1))), "not negative")
+  expect_refusal(read_outcome(diag(3)), "3 columns")
+  expect_refusal(read_outcome(list(0, 1)), "`y` must hold numbers")
+  expect_refusal(model_data(1:3, c(0, 1)), "2 values, but the predictors have 3 rows")
+})
