@@ -3,3 +3,5 @@
 #' @useDynLib rarelogit, .registration = TRUE
 NULL
 
+rust_non_finite_columns <- function(x) .Call(wrap__rust_non_finite_columns, x)
+rust_linear_predictor <- function(x, slopes, start) .Call(wrap__rust_linear_predictor, x, slopes, start)

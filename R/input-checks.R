@@ -51,7 +51,7 @@ check_per_row <- function(value, n, argument) {
 reject_arguments <- function(...) {
   names <- ...names()
   names <- names[!is.na(names) & nzchar(names)]
-  if (length(names) > 0L) abort(sprintf("Unknown argument: %s.", list_names(names)))
+  if (length(names) > 0L) abort(sprintf("Unknown argument: %s.", quote_names(names)))
   if (...length() > 0L) abort("There are too many unnamed arguments.")
 }
 
@@ -62,20 +62,9 @@ rephrase_errors <- function(expression, action) {
   })
 }
 
-backtick <- function(name) paste0("`", name, "`")
-
-list_names <- function(names, most = 8L) list_text(backtick(names), most)
-
 list_values <- function(values, most = 8L) {
   if (is.factor(values)) values <- as.character(values)
   text <- if (is.character(values)) encodeString(values, quote = "\"") else as.character(values)
-  list_text(text, most)
-}
-
-list_text <- function(text, most) {
-  if (length(text) == 0L) {
-    return("none")
-  }
   shown <- paste(utils::head(text, most), collapse = ", ")
   if (length(text) > most) sprintf("%s and %d more", shown, length(text) - most) else shown
 }

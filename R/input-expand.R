@@ -28,7 +28,7 @@ drop_levels <- function(value, name) {
     return(value)
   }
   if (is.matrix(attr(value, "contrasts"))) {
-    warn(sprintf("The contrasts of %s were dropped, since it has unused levels.", backtick(name)))
+    warn("The contrasts of `", name, "` were dropped, since it has unused levels.")
   }
   droplevels(value)
 }
@@ -79,7 +79,7 @@ choose_contrasts <- function(variables, blueprint, requested, factors) {
     known <- names(variables)[factors | vapply(variables, is_flag_variable, NA)]
     if (!is.list(requested) || is.null(names(requested)) || !all(names(requested) %in% known)) {
       abort(sprintf(
-        "`contrasts` must be a list named by factors of the model (%s).", list_names(known)
+        "`contrasts` must be a list named by factors of the model (%s).", quote_names(known)
       ))
     }
     coded <- coded | names(variables) %in% names(requested)
@@ -109,7 +109,7 @@ contrast_matrix <- function(value, choice, name) {
       stats::contrasts(prototype, if (is.matrix(choice)) ncol(choice)) <- choice
       stats::contrasts(prototype)
     },
-    sprintf("apply the contrasts of %s", backtick(name))
+    sprintf("apply the contrasts of %s", quote_names(name))
   )
 }
 

@@ -45,10 +45,10 @@ with_terms <- function(model, term_labels) {
   if (!is.null(model$rows)) variables <- take_rows(variables, model$rows)
   incomplete <- names(variables)[non_finite_columns(variables)]
   if (length(incomplete) > 0L) {
-    abort(c(
-      sprintf("%s: missing or infinite values in rows that the fit uses.", list_names(incomplete)),
-      i = "Models can be compared only on the same rows. Fit the first one to the complete rows."
-    ))
+    abort(
+      sprintf("%s: missing or infinite values in rows that the fit uses.", quote_names(incomplete)),
+      " Models can be compared only on the same rows. Fit the first one to the complete rows."
+    )
   }
   contrasts <- model$blueprint$contrasts
   model$terms <- remember_bases(terms, values, model$data)
@@ -79,25 +79,25 @@ model_terms <- function(formula, data) {
   terms <- rephrase_errors(stats::terms.formula(formula, data = data), "read `formula`")
   factors <- attr(terms, "factors")
   if (length(factors) > 0L && any(factors[1L, ] != 0L)) {
-    abort(sprintf("The outcome %s is also a predictor.", backtick(variable_names(terms)[1L])))
+    abort(sprintf("The outcome %s is also a predictor.", quote_names(variable_names(terms)[1L])))
   }
   drop_unused_variables(terms)
 }
 
 check_formula_columns <- function(formula, columns) {
   if (length(columns) > size_limits$formula_columns && "." %in% all.vars(formula)) {
-    abort(c(
+    abort(
       sprintf(
         "`.` stands for %d columns, and a formula can hold %d.",
         length(columns), size_limits$formula_columns
       ),
-      i = "Give the predictors as `x` and the outcome as `y`."
-    ))
+      " Give the predictors as `x` and the outcome as `y`."
+    )
   }
   if (anyDuplicated(columns)) {
     repeated <- intersect(columns[duplicated(columns)], all.vars(formula))
     if (length(repeated) > 0L) {
-      abort(sprintf("`data` has more than one column named %s.", list_names(repeated)))
+      abort(sprintf("`data` has more than one column named %s.", quote_names(repeated)))
     }
   }
 }
@@ -178,7 +178,7 @@ evaluate_argument <- function(quosure, data, argument) {
   if (is.null(quosure) || rlang::quo_is_missing(quosure)) {
     return(NULL)
   }
-  evaluate(rlang::quo_get_expr(quosure), data, rlang::quo_get_env(quosure), backtick(argument))
+  evaluate(rlang::quo_get_expr(quosure), data, rlang::quo_get_env(quosure), quote_names(argument))
 }
 
 evaluate <- function(expression, data, env, what) {

@@ -11,13 +11,14 @@ check_expansion <- function(variables, terms) {
   n <- NROW(variables[[1L]])
   if (sum(columns) * n > size_limits$expanded_cells) {
     widest <- terms[[which.max(columns)]]
-    abort(c(
+    abort(
       sprintf(
         "%s would expand to %s columns of %s rows; the limit is %s cells in all.",
-        backtick(paste(names(variables)[widest], collapse = ":")), format_count(max(columns)),
+        quote_names(paste(names(variables)[widest], collapse = ":")), format_count(max(columns)),
         format_count(n), format_count(size_limits$expanded_cells)
       ),
-      i = "Give the predictors as a sparse matrix, for example from `Matrix::sparse.model.matrix()`."
-    ), class = "rarelogit_too_large")
+      " Give the predictors as a sparse matrix, for example from `Matrix::sparse.model.matrix()`.",
+      kind = "size"
+    )
   }
 }

@@ -42,13 +42,13 @@ as_predictor_matrix <- function(x, argument) {
     }
   }
   if (!(is.numeric(x) || is.logical(x)) || length(dim(x)) > 2L) {
-    abort(c(
+    abort(
       sprintf(
         "`%s` must be a numeric matrix, a sparse matrix or a data frame, not %s.",
         argument, describe(x)
       ),
-      i = if (is.character(x) || is.factor(x)) "Give text and factors as columns of a data frame."
-    ))
+      if (is.character(x) || is.factor(x)) " Give text and factors as columns of a data frame."
+    )
   }
   if (is.object(x)) x <- plain_variable(x, argument)
   if (!is.matrix(x)) x <- matrix(x, dimnames = list(names(x), NULL))

@@ -42,7 +42,7 @@ assemble_model <- function(given, n, row_names, subset, na_action, outcome_name,
   if (NROW(given$y) != n) {
     abort(sprintf(
       "The outcome %s has %d values, but the predictors have %d rows.",
-      backtick(outcome_name), NROW(given$y), n
+      quote_names(outcome_name), NROW(given$y), n
     ))
   }
   used <- usable_rows(given, n, row_names, subset, na_action, outcome_name)

@@ -52,7 +52,7 @@ require_variables <- function(expression, model, newdata, env) {
 }
 
 refuse_absent <- function(absent) {
-  if (length(absent) > 0L) abort(sprintf("`newdata` has no column %s.", list_names(absent)))
+  if (length(absent) > 0L) abort(sprintf("`newdata` has no column %s.", quote_names(absent)))
 }
 
 replay_frame <- function(model, newdata) {
@@ -85,7 +85,7 @@ match_variable <- function(value, fitted, name) {
   if (!fits_in_place_of(plain, fitted)) {
     abort(sprintf(
       "%s is %s in `newdata`, but was %s when the model was fitted.",
-      backtick(name), describe_variable(plain), describe_variable(fitted)
+      quote_names(name), describe_variable(plain), describe_variable(fitted)
     ))
   }
   if (is.matrix(fitted) && !is.null(colnames(fitted)) && !is.null(colnames(plain))) {
@@ -122,13 +122,13 @@ match_levels <- function(value, levels, name) {
   codes <- match(text, levels)
   unseen <- unique(text[is.na(codes) & !is.na(text)])
   if (length(unseen) > 0L) {
-    abort(c(
+    abort(
       sprintf(
         "%s has a level in `newdata` that the model was not fitted to: %s.",
-        backtick(name), list_values(unseen)
+        quote_names(name), list_values(unseen)
       ),
-      i = sprintf("Its known levels are %s.", list_values(levels))
-    ))
+      sprintf(" Its known levels are %s.", list_values(levels))
+    )
   }
   structure(codes, levels = levels, class = "factor")
 }
@@ -171,7 +171,8 @@ positions_without_names <- function(model, count) {
   }
   if (count != length(model$term_labels)) {
     abort(sprintf(
-      "`newdata` has %d columns, but the model was fitted to %d.", count, length(model$given_columns)
+      "`newdata` has %d columns, but the model was fitted to %d.",
+      count, length(model$given_columns)
     ))
   }
   seq_len(count)

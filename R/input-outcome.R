@@ -37,12 +37,12 @@ read_count_columns <- function(y, event, name) {
   if (ncol(y) != 2L) {
     abort(sprintf(
       "The outcome %s has %d columns. Counts are given as `cbind(events, non_events)`.",
-      backtick(name), ncol(y)
+      quote_names(name), ncol(y)
     ))
   }
   if (!all(is.finite(y)) || min(y) < 0 || max(y) == 0) {
     abort(sprintf(
-      "The counts in the outcome %s must be finite, not negative and not all 0.", backtick(name)
+      "The counts in the outcome %s must be finite, not negative and not all 0.", quote_names(name)
     ))
   }
   levels <- c("first column", "second column")
@@ -67,12 +67,12 @@ read_categories <- function(y, event, name) {
   if (length(levels) > 2L) levels <- levels[tabulate(y, length(levels)) > 0L]
   twins <- twin_levels(levels)
   if (length(levels) > 2L || length(twins) > 0L) {
-    abort(c(
-      sprintf("The outcome %s must have two values, but has %s.", backtick(name), list_values(levels)),
-      i = if (length(twins) > 0L) {
-        sprintf("%s differ only in case or spacing.", list_values(twins))
+    abort(
+      sprintf("The outcome `%s` must have two values, but has %s.", name, list_values(levels)),
+      if (length(twins) > 0L) {
+        sprintf(" %s differ only in case or spacing.", list_values(twins))
       }
-    ))
+    )
   }
   if (length(levels) == 1L) {
     levels <- complete_single_level(levels, event, name)
@@ -83,10 +83,10 @@ read_categories <- function(y, event, name) {
 
 complete_single_level <- function(level, event, name) {
   if (is.null(event)) {
-    abort(c(
-      sprintf("The outcome %s is %s in every row.", backtick(name), list_values(level)),
-      i = "Name the event with `event =`, so that it is clear whether these are events or not."
-    ))
+    abort(
+      sprintf("The outcome %s is %s in every row.", quote_names(name), list_values(level)),
+      " Name the event with `event =`, so that it is clear whether these are events or not."
+    )
   }
   event <- as.character(event)
   if (event == level) c("other", level) else c(level, event)
@@ -123,25 +123,25 @@ read_numbers <- function(y, labels, weights, event, name) {
 read_proportions <- function(y, weights, name) {
   if (min(y) < 0 || max(y) > 1) refuse_numbers(y, name)
   if (is.null(weights)) {
-    abort(c(
-      sprintf("The outcome %s holds proportions, but there are no `weights`.", backtick(name)),
-      i = "Give the number of trials as `weights`, or the outcome as `cbind(events, non_events)`."
-    ))
+    abort(
+      sprintf("The outcome %s holds proportions, but there are no `weights`.", quote_names(name)),
+      " Give the number of trials as `weights`, or the outcome as `cbind(events, non_events)`."
+    )
   }
   list(y = y, size = weights, levels = c("other", "proportion"))
 }
 
 refuse_numbers <- function(y, name) {
   values <- sort(unique(y))
-  abort(c(
+  abort(
     sprintf(
       "The outcome %s must be coded 0/1, but has the values %s.",
-      backtick(name), list_values(values)
+      quote_names(name), list_values(values)
     ),
-    i = if (length(values) == 2L) {
-      sprintf("Say which is the event: `event = %s` or `event = %s`.", values[2L], values[1L])
+    if (length(values) == 2L) {
+      sprintf(" Say which is the event: `event = %s` or `event = %s`.", values[2L], values[1L])
     }
-  ))
+  )
 }
 
 event_position <- function(event, levels, name) {
@@ -149,7 +149,7 @@ event_position <- function(event, levels, name) {
   if (is.na(position)) {
     abort(sprintf(
       "`event` is %s, but the outcome %s has the values %s.",
-      list_values(event), backtick(name), list_values(levels)
+      list_values(event), quote_names(name), list_values(levels)
     ))
   }
   position

@@ -53,7 +53,7 @@ apply_na_action <- function(na_action, incomplete, row_names, missing) {
     empty <- names(missing)[lengths(missing) == length(incomplete)]
     abort(sprintf(
       "No row is complete: every row has a missing value in %s.",
-      list_names(if (length(empty) > 0L) empty else names(missing))
+      quote_names(if (length(empty) > 0L) empty else names(missing))
     ))
   }
   if (is.null(na_action)) na_action <- getOption("na.action", stats::na.omit)
@@ -61,10 +61,10 @@ apply_na_action <- function(na_action, incomplete, row_names, missing) {
   stand_in <- data.frame(value = ifelse(incomplete, NA, 0))
   omitted <- tryCatch(attr(na_action(stand_in), "na.action"), error = function(error) NULL)
   if (length(omitted) != sum(incomplete)) {
-    abort(c(
-      sprintf("There are missing values in %s.", list_names(names(missing))),
-      i = "Use `na.action = na.omit` or `na.exclude` to leave those rows out."
-    ))
+    abort(
+      sprintf("There are missing values in %s.", quote_names(names(missing))),
+      " Use `na.action = na.omit` or `na.exclude` to leave those rows out."
+    )
   }
   names(omitted) <- row_names[omitted]
   omitted
@@ -75,7 +75,8 @@ refuse_infinite <- function(found) {
   found <- found[lengths(found) > 0L]
   if (length(found) > 0L) {
     abort(sprintf(
-      "There are infinite values in %s, first in row %d.", list_names(names(found)), found[[1L]][1L]
+      "There are infinite values in %s, first in row %d.",
+      quote_names(names(found)), found[[1L]][1L]
     ))
   }
 }
@@ -84,7 +85,7 @@ refuse_infinite <- function(found) {
 non_finite_columns <- function(x) {
   matrices <- if (is.list(x)) vapply(x, is.matrix, NA)
   if (!any(matrices)) {
-    return(call_rust(rust_non_finite_columns(x)))
+    return(rust_value(rust_non_finite_columns(x)))
   }
   finite <- vapply(x[matrices], function(block) all(is.finite(block)), NA)
   sort(c(which(matrices)[!finite], which(!matrices)[non_finite_columns(x[!matrices])]))

@@ -18,7 +18,7 @@ clean_variables <- function(variables, n, vouched = logical(length(variables))) 
     if (NROW(variables[[i]]) != n) {
       abort(sprintf(
         "%s has %d values, but there are %d rows.",
-        backtick(names(variables)[i]), NROW(variables[[i]]), n
+        quote_names(names(variables)[i]), NROW(variables[[i]]), n
       ))
     }
   }
@@ -33,7 +33,7 @@ plain_variable <- function(value, name) {
   if (!(is.numeric(value) || is.logical(value) || (is.character(value) && NCOL(value) == 1L))) {
     abort(sprintf(
       "%s must hold numbers, logicals, text, dates or a factor, not %s.",
-      backtick(name), describe(value)
+      quote_names(name), describe(value)
     ))
   }
   value
@@ -83,25 +83,22 @@ as_numbers <- function(value, argument) {
 # Text has not been declared categorical by anyone, so doubt about it is an error.
 check_text_levels <- function(value, name) {
   doubt <- doubt_about_levels(value, numbers_from = 11L)
-  if (!is.null(doubt)) abort(level_message(doubt, name), class = "rarelogit_ambiguous_column")
+  if (!is.null(doubt)) abort(level_message(doubt, name), kind = "ambiguous")
   if (!all(grepl("[^[:space:]]", levels(value), useBytes = TRUE))) {
     doubt <- "has blank values, which are taken as a category. Set them to NA if they are missing."
-    warn(level_message(doubt, name), class = "rarelogit_ambiguous_column")
+    warn(level_message(doubt, name), kind = "ambiguous")
   }
 }
 
 check_factor_levels <- function(value, name) {
   doubt <- doubt_about_levels(value, numbers_from = Inf)
-  if (!is.null(doubt)) warn(level_message(doubt, name), class = "rarelogit_ambiguous_column")
+  if (!is.null(doubt)) warn(level_message(doubt, name), kind = "ambiguous")
 }
 
 level_message <- function(doubt, name) {
-  c(
-    paste(backtick(name), doubt),
-    i = sprintf(
-      "If the categories are meant as they are, write `factor(%s)` in a formula.",
-      deparse(as.symbol(name), backtick = TRUE)
-    )
+  sprintf(
+    "`%s` %s If the categories are meant as they are, write `factor(%s)` in a formula.",
+    name, doubt, deparse(as.symbol(name), backtick = TRUE)
   )
 }
 

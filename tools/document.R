@@ -31,5 +31,5 @@ writeLines(
 )
 
 roxygen2::roxygenise(load_code = function(path) {
-  pkgload::load_all(path, compile = FALSE, helpers = FALSE, attach_testthat = FALSE, quiet = TRUE)$env
+  pkgload::load_all(path, compile = FALSE, helpers = FALSE, quiet = TRUE)$env
 })
