@@ -77,6 +77,11 @@ impl Fields {
         self.read(name, |value| indices(value, limit))
     }
 
+    /// A list of numeric vectors.
+    pub fn number_sets(&self, name: &str) -> Outcome<Vec<Vec<f64>>> {
+        self.read(name, |value| value.as_list()?.values().map(|set| numbers(&set)).collect())
+    }
+
     /// A list of vectors of positions.
     pub fn index_sets(&self, name: &str, limit: usize) -> Outcome<Vec<Vec<usize>>> {
         self.read(name, |value| value.as_list()?.values().map(|set| indices(&set, limit)).collect())

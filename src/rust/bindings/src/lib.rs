@@ -3,10 +3,15 @@
 use extendr_api::prelude::*;
 
 mod convert;
+mod fit;
 mod host;
+mod infer;
 mod predictors;
+mod recipe;
 
 extendr_module! {
     mod rarelogit;
+    use fit;
+    use infer;
     use predictors;
 }

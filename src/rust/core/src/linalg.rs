@@ -58,10 +58,32 @@ pub fn add_scaled_in<'a, S: Simd>(simd: S, target: &'a mut [f64], factor: f64, s
     }
 }
 
+/// Several running sums, which the compiler can vectorise.
+pub fn sum(values: &[f64]) -> f64 {
+    let (runs, tail) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for run in runs {
+        sums.iter_mut().zip(run).for_each(|(sum, value)| *sum += value);
+    }
+    sums.iter().chain(tail).sum()
+}
+
 pub fn largest_size(values: &[f64]) -> f64 {
     values
         .iter()
         .fold(0.0, |largest, value| if value.abs() > largest { value.abs() } else { largest })
+}
+
+/// `sum |other - reference| / sum reference`, for the rows of a design.
+#[pulp::with_simd(relative_distance = Arch::new())]
+#[inline(always)]
+pub fn relative_distance_in<'a, S: Simd>(simd: S, reference: &'a [f64], other: &'a [f64]) -> f64 {
+    let (mut distance, mut total) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
+    for (&reference, &other) in S::as_simd_f64s(reference).0.iter().zip(S::as_simd_f64s(other).0) {
+        distance = simd.add_f64s(distance, simd.abs_f64s(simd.sub_f64s(other, reference)));
+        total = simd.add_f64s(total, reference);
+    }
+    simd.reduce_sum_f64s(distance) / simd.reduce_sum_f64s(total)
 }
 
 pub fn difference(left: &[f64], right: &[f64]) -> Vec<f64> {
@@ -160,7 +182,8 @@ impl Cholesky {
         -2.0 * inverse_roots.map(|(pivot, scale)| (pivot * scale).ln()).sum::<f64>()
     }
 
-    /// Replaces `vector` by `A^-1 vector`, with 0 for dependent columns.
+    /// Replaces `vector` by `A^-1 vector`, with 0 for dependent columns. A shorter vector is
+    /// solved against the leading block of `A`.
     pub fn solve(&self, vector: &mut [f64]) {
         substitute(self, vector);
     }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rand::RngExt;
 
 use crate::data::{Counts, Data};
+use crate::design::Moments;
 use crate::error::{Error, Result};
 use crate::random::Rng;
 
@@ -29,6 +30,13 @@ impl Unit {
     }
 }
 
+#[derive(Clone, Copy, Debug)]
+pub struct Spread {
+    pub mean: f64,
+    /// 0 for a column that is constant in the sample.
+    pub sd: f64,
+}
+
 #[derive(Clone)]
 pub struct Sample<'a> {
     pub data: &'a Data,
@@ -45,6 +53,41 @@ impl<'a> Sample<'a> {
     pub fn from_units(data: &'a Data, units: Vec<Unit>) -> Self {
         let counts = Counts::tally(data.design.rows(), units.iter().copied());
         Self { data, counts: Cow::Owned(counts), units: Some(units) }
+    }
+
+    pub fn is_whole(&self) -> bool {
+        self.units.is_none()
+    }
+
+    /// How many observations, or for a resample units, it has.
+    pub fn observations(&self) -> usize {
+        self.units.as_ref().unwrap_or(&self.data.observations).len()
+    }
+
+    /// The loss of fitting each observation's own proportion; 0 for binary outcomes.
+    pub fn saturated_loss(&self) -> f64 {
+        let units = self.units.as_ref().unwrap_or(&self.data.observations);
+        let mixed = units.iter().filter(|unit| unit.events * (unit.trials - unit.events) > 0.0);
+        let part = |count: f64, trials: f64| -count * (count / trials).ln();
+        mixed
+            .map(|unit| {
+                part(unit.events, unit.trials) + part(unit.trials - unit.events, unit.trials)
+            })
+            .sum()
+    }
+
+    /// Of every design column, with the total weight as divisor.
+    pub fn spreads(&self) -> Vec<Spread> {
+        let (design, trials) = (&self.data.design, &self.counts.trials);
+        let total = self.counts.total_trials();
+        let moments =
+            design.moments(&design.all_columns(), &vec![0.0; design.width()], trials, trials);
+        let spread = |moments: &Moments| {
+            let (mean, mean_square) = (moments.cross / total, moments.squares / total);
+            let variance = mean_square - mean * mean;
+            Spread { mean, sd: if variance > 1e-13 * mean_square { variance.sqrt() } else { 0.0 } }
+        };
+        moments.iter().map(spread).collect()
     }
 
     /// What resampling draws, each unit holding only events or only non-events. Whole-number counts

@@ -11,6 +11,7 @@ pub use predictor::Scaling;
 use crate::design::{Dense, Design, Sparse, SparseColumn, padded};
 use crate::error::{Error, Result, ensure_memory};
 use crate::input::{Column, Input};
+use crate::linalg::sum;
 use crate::logistic::Outcomes;
 use crate::sample::{Sample, Unit};
 
@@ -38,12 +39,16 @@ impl Counts {
         Outcomes { events: &self.events, trials: &self.trials }
     }
 
+    pub fn outcomes_of(&self, rows: std::ops::Range<usize>) -> Outcomes<'_> {
+        Outcomes { events: &self.events[rows.clone()], trials: &self.trials[rows] }
+    }
+
     pub fn total_events(&self) -> f64 {
-        self.events.iter().sum()
+        sum(&self.events)
     }
 
     pub fn total_trials(&self) -> f64 {
-        self.trials.iter().sum()
+        sum(&self.trials)
     }
 
     pub fn require_both_outcomes(&self) -> Result<()> {

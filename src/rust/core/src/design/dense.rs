@@ -3,7 +3,7 @@
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
 
-use super::{kernels, padded};
+use super::{Moments, kernels, padded};
 use crate::linalg::Cholesky;
 
 /// Not a power of two, which would map every column to the same cache sets.
@@ -58,16 +58,16 @@ impl Dense {
         self.rows * columns.len() * (columns.len() + 6) / 5
     }
 
-    pub(super) fn add_cross_and_squares(
+    pub(super) fn add_moments(
         &self,
         columns: &[usize],
+        centres: &[f64],
         [values, weights]: [&[f64]; 2],
-        cross: &mut [f64],
-        squares: &mut [f64],
+        out: &mut [Moments],
     ) {
         let runs = values.chunks(PANEL_ROWS).zip(weights.chunks(PANEL_ROWS));
         for (panel, (values, weights)) in self.panels.iter().zip(runs) {
-            kernels::add_cross_and_squares(panel, columns, [values, weights], cross, squares);
+            kernels::add_moments(panel, columns, centres, [values, weights], out);
         }
     }
 

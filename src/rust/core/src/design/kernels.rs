@@ -4,6 +4,7 @@
 use faer::Mat;
 use pulp::{Arch, Simd};
 
+use super::Moments;
 use super::dense::PANEL_ROWS;
 
 /// Columns read together, sharing each load of the other operand.
@@ -86,32 +87,48 @@ pub(super) fn add_cross_in<'a, S: Simd>(
     }
 }
 
-#[pulp::with_simd(add_cross_and_squares = Arch::new())]
+#[pulp::with_simd(add_moments = Arch::new())]
 #[inline(always)]
-pub(super) fn add_cross_and_squares_in<'a, S: Simd>(
+pub(super) fn add_moments_in<'a, S: Simd>(
     simd: S,
     panel: &'a Mat<f64>,
     columns: &'a [usize],
+    centres: &'a [f64],
     values_and_weights: [&'a [f64]; 2],
-    cross: &'a mut [f64],
-    squares: &'a mut [f64],
+    out: &'a mut [Moments],
 ) {
-    let values = S::as_simd_f64s(values_and_weights[0]).0;
-    let weights = &S::as_simd_f64s(values_and_weights[1]).0[..values.len()];
-    for (index, columns) in columns.chunks(GROUP).enumerate() {
-        let x = group::<S>(panel, columns, values.len());
-        let mut sums = [[simd.splat_f64s(0.0); 2]; GROUP];
-        for i in 0..values.len() {
-            for k in 0..GROUP {
-                sums[k][0] = simd.mul_add_e_f64s(x[k][i], values[i], sums[k][0]);
-                sums[k][1] =
-                    simd.mul_add_e_f64s(simd.mul_f64s(x[k][i], x[k][i]), weights[i], sums[k][1]);
-            }
-        }
-        for (k, sums) in sums.into_iter().enumerate().take(columns.len()) {
-            cross[GROUP * index + k] += simd.reduce_sum_f64s(sums[0]);
-            squares[GROUP * index + k] += simd.reduce_sum_f64s(sums[1]);
-        }
+    for ((&column, &centre), out) in columns.iter().zip(centres).zip(out) {
+        let moments =
+            column_moments_in(simd, panel.col_as_slice(column), centre, values_and_weights);
+        out.cross += moments.cross;
+        out.squares += moments.squares;
+    }
+}
+
+#[pulp::with_simd(column_moments = Arch::new())]
+#[inline(always)]
+pub(super) fn column_moments_in<'a, S: Simd>(
+    simd: S,
+    x: &'a [f64],
+    centre: f64,
+    values_and_weights: [&'a [f64]; 2],
+) -> Moments {
+    let x = S::as_simd_f64s(x).0;
+    let values = &S::as_simd_f64s(values_and_weights[0]).0[..x.len()];
+    let weights = &S::as_simd_f64s(values_and_weights[1]).0[..x.len()];
+    let (mut cross, mut squares) = ([simd.splat_f64s(0.0); 2], [simd.splat_f64s(0.0); 2]);
+    for i in 0..x.len() {
+        let centred = simd.sub_f64s(x[i], simd.splat_f64s(centre));
+        // Swapping two running sums keeps two chains of additions in flight.
+        cross = [cross[1], simd.mul_add_e_f64s(centred, values[i], cross[0])];
+        squares = [
+            squares[1],
+            simd.mul_add_e_f64s(simd.mul_f64s(centred, centred), weights[i], squares[0]),
+        ];
+    }
+    Moments {
+        cross: simd.reduce_sum_f64s(simd.add_f64s(cross[0], cross[1])),
+        squares: simd.reduce_sum_f64s(simd.add_f64s(squares[0], squares[1])),
     }
 }
 
@@ -183,22 +200,4 @@ pub(super) fn add_row_squares_in<'a, S: Simd>(
             *out = simd.mul_add_e_f64s(x, x, *out);
         }
     }
-}
-
-/// `x' values` and `x' W x` for one whole column.
-#[pulp::with_simd(cross_and_square = Arch::new())]
-#[inline(always)]
-pub(super) fn cross_and_square_in<'a, S: Simd>(
-    simd: S,
-    x: &'a [f64],
-    values: &'a [f64],
-    weights: &'a [f64],
-) -> [f64; 2] {
-    let (mut cross, mut square) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
-    let others = S::as_simd_f64s(values).0.iter().zip(S::as_simd_f64s(weights).0);
-    for (&x, (&value, &weight)) in S::as_simd_f64s(x).0.iter().zip(others) {
-        cross = simd.mul_add_e_f64s(x, value, cross);
-        square = simd.mul_add_e_f64s(simd.mul_f64s(x, x), weight, square);
-    }
-    [simd.reduce_sum_f64s(cross), simd.reduce_sum_f64s(square)]
 }

@@ -22,6 +22,15 @@ pub fn padded(rows: usize) -> usize {
     rows.next_multiple_of(ROW_MULTIPLE)
 }
 
+/// Sums over the rows of a centred column `x`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moments {
+    /// `x' values`.
+    pub cross: f64,
+    /// `x' W x`.
+    pub squares: f64,
+}
+
 #[derive(Clone)]
 pub enum Design {
     Dense(Dense),
@@ -122,16 +131,17 @@ impl Design {
         out
     }
 
-    /// `X' values` and the diagonal of `X' W X`, in one pass.
-    pub fn cross_and_squares(
+    /// Both sums of each column about its centre, in one pass.
+    pub fn moments(
         &self,
         columns: &[usize],
+        centres: &[f64],
         values: &[f64],
         weights: &[f64],
-    ) -> (Vec<f64>, Vec<f64>) {
-        let (mut cross, mut squares) = (vec![0.0; columns.len()], vec![0.0; columns.len()]);
-        either!(self, design => design.add_cross_and_squares(columns, [values, weights], &mut cross, &mut squares));
-        (cross, squares)
+    ) -> Vec<Moments> {
+        let mut moments = vec![Moments::default(); columns.len()];
+        either!(self, design => design.add_moments(columns, centres, [values, weights], &mut moments));
+        moments
     }
 
     /// `X' W X`, both triangles.
@@ -139,6 +149,17 @@ impl Design {
         let mut gram = Mat::new();
         self.extend_gram(columns, weights, &mut gram);
         gram
+    }
+
+    /// `X' W X` over all columns, for weights that are mostly 0.
+    pub fn gram_of_few_rows(&self, weights: &[f64]) -> Mat<f64> {
+        let rows: Vec<usize> = (0..self.rows()).filter(|&row| weights[row] != 0.0).collect();
+        if matches!(self, Self::Sparse(_)) || 2 * rows.len() > self.rows() {
+            return self.gram(&self.all_columns(), weights);
+        }
+        let mut kept: Vec<f64> = rows.iter().map(|&row| weights[row]).collect();
+        kept.resize(padded(rows.len()), 0.0);
+        self.select_rows(&rows).gram(&self.all_columns(), &kept)
     }
 
     /// Grows the `X' W X` of the first few `columns` to that of all of them.
@@ -183,12 +204,30 @@ impl Design {
         }
     }
 
-    pub fn to_dense(&self) -> Dense {
+    pub fn set_column(&mut self, column: usize, values: &[f64]) {
+        either!(self, design => design.set_column(column, values));
+    }
+
+    /// The rows twice over, and a last column that marks the second copy.
+    pub fn doubled(&self) -> Self {
+        let (rows, width) = (self.rows(), self.width());
+        let fill = |column: usize, out: &mut [f64]| {
+            if column < width {
+                out.chunks_mut(rows).for_each(|copy| self.add_product(&[column], &[1.0], copy));
+            } else {
+                out[rows..].fill(1.0);
+            }
+        };
+        let sparse_column = |column: usize| {
+            let mut values = vec![0.0; 2 * rows];
+            fill(column, &mut values);
+            SparseColumn::from_values(&values)
+        };
         match self {
-            Self::Dense(design) => design.clone(),
-            Self::Sparse(_) => Dense::from_columns(self.rows(), self.width(), |j, out| {
-                self.add_product(&[j], &[1.0], out);
-            }),
+            Self::Dense(_) => Self::Dense(Dense::from_columns(2 * rows, width + 1, fill)),
+            Self::Sparse(_) => {
+                Self::Sparse(Sparse::new(2 * rows, (0..=width).map(sparse_column).collect()))
+            }
         }
     }
 }

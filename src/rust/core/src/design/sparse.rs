@@ -4,8 +4,8 @@ use std::sync::OnceLock;
 
 use faer::Mat;
 
-use super::padded;
-use crate::linalg::{Cholesky, add_scaled, dot};
+use super::{Moments, padded};
+use crate::linalg::{Cholesky, add_scaled, dot, sum};
 
 /// Time of one indexed multiplication, in vectorised ones.
 const INDEXED_COST: usize = 6;
@@ -29,6 +29,12 @@ impl SparseColumn {
         let mut full = vec![0.0; padded(height)];
         rows.iter().zip(values).for_each(|(&row, value)| full[row as usize] = value);
         Self::Full(full)
+    }
+
+    pub(super) fn from_values(all: &[f64]) -> Self {
+        let (rows, values) =
+            (0_u32..).zip(all.iter().copied()).filter(|entry| entry.1 != 0.0).unzip();
+        Self::new(all.len(), rows, values)
     }
 
     fn for_each_entry(&self, mut visit: impl FnMut(usize, f64)) {
@@ -122,6 +128,11 @@ impl Sparse {
         self.by_row.get_or_init(|| ByRow::new(self.rows, &self.columns))
     }
 
+    pub(super) fn set_column(&mut self, column: usize, values: &[f64]) {
+        self.columns[column] = SparseColumn::from_values(values);
+        self.by_row.take();
+    }
+
     pub(super) fn width(&self) -> usize {
         self.columns.len()
     }
@@ -158,26 +169,29 @@ impl Sparse {
         }
     }
 
-    pub(super) fn add_cross_and_squares(
+    pub(super) fn add_moments(
         &self,
         columns: &[usize],
+        centres: &[f64],
         [values, weights]: [&[f64]; 2],
-        cross: &mut [f64],
-        squares: &mut [f64],
+        out: &mut [Moments],
     ) {
-        for (position, &column) in columns.iter().enumerate() {
-            let mut sums = [0.0; 2];
-            match &self.columns[column] {
+        let (value_sum, weight_sum) = (sum(values), sum(weights));
+        for ((&column, &centre), out) in columns.iter().zip(centres).zip(out) {
+            *out = match &self.columns[column] {
                 SparseColumn::Full(x) => {
-                    sums = super::kernels::cross_and_square(x, values, weights)
+                    super::kernels::column_moments(x, centre, [values, weights])
                 }
-                indexed => indexed.for_each_entry(|row, x| {
-                    sums[0] += x * values[row];
-                    sums[1] += x * x * weights[row];
-                }),
-            }
-            cross[position] += sums[0];
-            squares[position] += sums[1];
+                indexed => {
+                    let (mut cross, mut squares) =
+                        (-centre * value_sum, centre * centre * weight_sum);
+                    indexed.for_each_entry(|row, x| {
+                        cross += x * values[row];
+                        squares += x * (x - 2.0 * centre) * weights[row];
+                    });
+                    Moments { cross, squares }
+                }
+            };
         }
     }
 

@@ -1,0 +1,176 @@
+//! Reads the list in which R describes a method. Column positions count predictors from 1.
+//!
+//! * `method = "likelihood"`: `tau`, `correction`, and optionally `selection`, a list of `direction`,
+//!   `threshold`, and per term `columns`, `margins` and the positions `fixed`.
+//! * `method = "heuristic"`: `fallback`.
+//! * `method = "enet"`: `alpha`, `standardize`, `extend`; optionally `factors`, `lower` with `upper`;
+//!   `lambda`, or `count` with `ratio` and `stop`; and `folds` with `measure` and `rule`.
+//! * `method = "boost"`: `steps`, `extend`, `stop`, `standardize`; optionally `penalty`,
+//!   `unpenalized` and `folds`.
+//!
+//! `folds` is a list of `count` and `repeats`, or of `ids`, or is `list(count = Inf)` for leave-one-out.
+
+use rarelogit_core::data::Data;
+use rarelogit_core::fit::boost::Standardize;
+use rarelogit_core::fit::elastic_net::{Grid, Limits, Penalty, StopRule};
+use rarelogit_core::fit::heuristic::Fallback;
+use rarelogit_core::fit::likelihood::{Correction, Likelihood};
+use rarelogit_core::folds::Folds;
+use rarelogit_core::method::Method;
+use rarelogit_core::select::{Direction, Stepwise, Term};
+use rarelogit_core::tune::boost::{Boost, Stop};
+use rarelogit_core::tune::elastic_net::{ElasticNet, Tuning};
+use rarelogit_core::tune::{Measure, Rule};
+
+use crate::convert::Fields;
+use crate::host::{Failure, Outcome};
+
+pub fn method(recipe: &Fields, data: &Data) -> Outcome<Method> {
+    type Reader = fn(&Fields, &Data) -> Outcome<Method>;
+    let readers: [(&str, Reader); 4] = [
+        ("likelihood", selected_likelihood),
+        ("heuristic", heuristic),
+        ("enet", elastic_net),
+        ("boost", boost),
+    ];
+    recipe.choice("method", &readers)?(recipe, data)
+}
+
+pub fn likelihood(recipe: &Fields) -> Outcome<Likelihood> {
+    let corrections =
+        [("none", Correction::None), ("flic", Correction::Flic), ("flac", Correction::Flac)];
+    Ok(Likelihood {
+        tau: recipe.number("tau")?,
+        correction: recipe.choice("correction", &corrections)?,
+    })
+}
+
+fn predictors(data: &Data) -> usize {
+    data.design.width() - usize::from(data.intercept)
+}
+
+fn design_columns(predictors: Vec<usize>, data: &Data) -> Vec<usize> {
+    predictors.into_iter().map(|predictor| predictor + usize::from(data.intercept)).collect()
+}
+
+fn selected_likelihood(recipe: &Fields, data: &Data) -> Outcome<Method> {
+    let Some(selection) = recipe.optional("selection", Fields::list)? else {
+        return Ok(Method::Likelihood(likelihood(recipe)?));
+    };
+    let columns = selection.index_sets("columns", predictors(data))?;
+    let (margins, fixed) = (
+        selection.index_sets("margins", columns.len())?,
+        selection.indices("fixed", columns.len())?,
+    );
+    if margins.len() != columns.len() {
+        return Err(Failure::malformed("margins"));
+    }
+    let term = |(index, (columns, margins))| Term {
+        columns: design_columns(columns, data),
+        margins,
+        fixed: fixed.contains(&index),
+    };
+    let stepwise = Stepwise {
+        direction: selection.choice(
+            "direction",
+            &[("backward", Direction::Backward), ("forward", Direction::Forward)],
+        )?,
+        threshold: selection.number("threshold")?,
+        terms: columns.into_iter().zip(margins).enumerate().map(term).collect(),
+    };
+    Ok(Method::Stepwise(likelihood(recipe)?, stepwise))
+}
+
+fn heuristic(recipe: &Fields, _: &Data) -> Outcome<Method> {
+    Ok(Method::Heuristic(recipe.choice(
+        "fallback",
+        &[("null", Fallback::NullModel), ("ml", Fallback::MaximumLikelihood)],
+    )?))
+}
+
+pub fn folds(recipe: &Fields) -> Outcome<Folds> {
+    let folds = recipe.list("folds")?;
+    if folds.get("ids").is_some() {
+        return Ok(Folds::Given(
+            folds.indices("ids", i32::MAX as usize)?.into_iter().map(|id| id as u32).collect(),
+        ));
+    }
+    if folds.number("count")?.is_infinite() {
+        return Ok(Folds::LeaveOneOut);
+    }
+    Ok(Folds::Stratified { count: folds.count("count")?, repeats: folds.count("repeats")? })
+}
+
+pub fn penalty(recipe: &Fields) -> Outcome<Penalty> {
+    let limits =
+        recipe.optional("lower", Fields::numbers)?.zip(recipe.optional("upper", Fields::numbers)?);
+    Ok(Penalty {
+        alpha: recipe.number("alpha")?,
+        factors: recipe.optional("factors", Fields::numbers)?,
+        standardize: recipe.flag("standardize")?,
+        limits: limits.map(|(lower, upper)| Limits { lower, upper }),
+    })
+}
+
+/// `stop = TRUE` is the default rule and `FALSE` is none.
+pub fn grid(recipe: &Fields) -> Outcome<Grid> {
+    if let Some(lambdas) = recipe.optional("lambda", Fields::numbers)? {
+        return Ok(Grid::Given(lambdas));
+    }
+    let (count, ratio) = (recipe.count("count")?, recipe.optional("ratio", Fields::number)?);
+    Ok(Grid::Automatic { count, ratio, stop: recipe.flag("stop")?.then_some(StopRule::DEFAULT) })
+}
+
+pub fn measure(recipe: &Fields) -> Outcome<Measure> {
+    let measures = [
+        ("deviance", Measure::Deviance),
+        ("brier", Measure::Brier),
+        ("mae", Measure::AbsoluteError),
+        ("class", Measure::Misclassification),
+        ("auc", Measure::Auc),
+    ];
+    recipe.choice("measure", &measures)
+}
+
+fn elastic_net(recipe: &Fields, _: &Data) -> Outcome<Method> {
+    let tuning = |recipe: &Fields, _: &str| {
+        let rule =
+            recipe.choice("rule", &[("min", Rule::Best), ("1se", Rule::OneStandardError)])?;
+        Ok(Tuning { folds: folds(recipe)?, measure: measure(recipe)?, rule })
+    };
+    let (tuning, extend) = (recipe.optional("folds", tuning)?, recipe.flag("extend")?);
+    Ok(Method::ElasticNet(ElasticNet {
+        penalty: penalty(recipe)?,
+        grid: grid(recipe)?,
+        tuning,
+        extend,
+    }))
+}
+
+fn boost(recipe: &Fields, data: &Data) -> Outcome<Method> {
+    let stops = [
+        ("aic", Some(&Stop::Aic)),
+        ("bic", Some(&Stop::Bic)),
+        ("none", Some(&Stop::Never)),
+        ("cv", None),
+    ];
+    let stop = match recipe.choice("stop", &stops)? {
+        Some(stop) => stop.clone(),
+        None => Stop::CrossValidation(folds(recipe)?),
+    };
+    let standardize = match recipe.optional("standardize", Fields::flag)? {
+        None => Standardize::NonBinary,
+        Some(true) => Standardize::All,
+        Some(false) => Standardize::None,
+    };
+    let unpenalized =
+        recipe.optional("unpenalized", |recipe, name| recipe.indices(name, predictors(data)))?;
+    Ok(Method::Boost(Boost {
+        steps: recipe.count("steps")?,
+        extend: recipe.flag("extend")?,
+        penalty: recipe.optional("penalty", Fields::number)?,
+        stop,
+        unpenalized: design_columns(unpenalized.unwrap_or_default(), data),
+        standardize,
+    }))
+}

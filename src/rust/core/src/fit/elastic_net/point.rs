@@ -1,0 +1,367 @@
+//! Proximal Newton iterations at one lambda, over a working set of columns.
+//!
+//! The gradient is exact, so the Gram matrix may be stale: it is renewed only when the extra passes
+//! that it causes have cost as much as renewing it.
+
+use std::sync::Arc;
+
+use faer::Mat;
+
+use super::Solution;
+use super::problem::{Coordinate, Problem};
+use super::quadratic::{Face, Quadratic};
+use super::smooth::lagrange_weights;
+use crate::error::{Error, Result};
+use crate::linalg::{add_scaled, dot, ensure_order, relative_distance};
+use crate::logistic::{self, Loss};
+use crate::regression::rough_intercept;
+use crate::runner::Runner;
+
+const MAX_ITERATIONS: usize = 500;
+
+/// Iterations after which the loss is computed to guard each step; before that, starts are close.
+const UNGUARDED_ITERATIONS: usize = 3;
+
+/// Time of the link function on one row, in vectorised multiplications.
+const LINK_COST: usize = 12;
+
+/// Solutions that predict the next one.
+const REMEMBERED: usize = 4;
+
+struct Remembered {
+    log_lambda: f64,
+    theta: Vec<f64>,
+    /// Empty once the working set has changed.
+    score: Vec<f64>,
+}
+
+/// `X' W X` on the working set, and where it was computed.
+#[derive(Default)]
+struct Curvature {
+    gram: Option<Mat<f64>>,
+    weights: Vec<f64>,
+    theta: Vec<f64>,
+    face: Option<Face>,
+    /// The cost of passes that a fresh matrix would have saved.
+    wasted: usize,
+}
+
+pub(super) struct PointSolver<'a> {
+    problem: &'a Problem<'a>,
+    pub columns: Arc<Vec<usize>>,
+    coordinates: Vec<Coordinate>,
+    pub theta: Vec<f64>,
+    score: Vec<f64>,
+    pub residuals: Vec<f64>,
+    weights: Vec<f64>,
+    eta: Vec<f64>,
+    curvature: Curvature,
+    history: Vec<Remembered>,
+    pass_cost: usize,
+    gram_cost: usize,
+    /// Unpenalised columns that separate the outcome, held where the loss stopped falling.
+    pub unbounded: Vec<usize>,
+}
+
+impl<'a> PointSolver<'a> {
+    /// Starts without slopes. `columns` begin with the intercept, if there is one.
+    pub fn new(problem: &'a Problem, columns: Vec<usize>) -> Result<Self> {
+        let rows = problem.design.rows();
+        let mut solver = Self {
+            problem,
+            columns: Arc::default(),
+            coordinates: Vec::new(),
+            theta: Vec::new(),
+            score: Vec::new(),
+            residuals: vec![0.0; rows],
+            weights: vec![0.0; rows],
+            eta: vec![0.0; problem.design.blocks().next().map_or(0, |block| block.len())],
+            curvature: Curvature::default(),
+            history: Vec::new(),
+            pass_cost: 0,
+            gram_cost: 0,
+            unbounded: Vec::new(),
+        };
+        solver.admit(&columns)?;
+        if problem.intercept {
+            solver.theta[0] = rough_intercept(problem.counts, problem.offset);
+        }
+        Ok(solver)
+    }
+
+    /// Adds columns to the working set, with coefficients of 0.
+    pub fn admit(&mut self, columns: &[usize]) -> Result<()> {
+        if columns.is_empty() {
+            return Ok(());
+        }
+        let order = self.columns.len() + columns.len();
+        ensure_order(order, 3)?;
+        Arc::make_mut(&mut self.columns).extend(columns);
+        self.coordinates.extend(columns.iter().map(|&column| self.problem.coordinates[column]));
+        for values in [&mut self.theta, &mut self.score, &mut self.curvature.theta] {
+            values.resize(order, 0.0);
+        }
+        for past in &mut self.history {
+            past.theta.resize(order, 0.0);
+            past.score.clear();
+        }
+        if let Some(gram) = &mut self.curvature.gram {
+            self.problem.design.extend_gram(&self.columns, &self.curvature.weights, gram);
+        }
+        self.update_costs();
+        Ok(())
+    }
+
+    /// Drops the columns whose coefficient is 0 and whose score is short of entering at `lambda`,
+    /// if they are many. Returns them.
+    pub fn prune(&mut self, lambda: f64) -> Vec<usize> {
+        let is_idle = |k: usize| {
+            self.theta[k] == 0.0 && self.score[k].abs() < lambda * self.coordinates[k].l1
+        };
+        let (idle, kept): (Vec<usize>, Vec<usize>) =
+            (0..self.theta.len()).partition(|&k| is_idle(k));
+        if 6 * idle.len() < kept.len() + 60 {
+            return Vec::new();
+        }
+        fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
+            positions.iter().map(|&position| values[position]).collect()
+        }
+        let dropped = pick(&self.columns, &idle);
+        self.columns = Arc::new(pick(&self.columns, &kept));
+        self.coordinates = pick(&self.coordinates, &kept);
+        for values in [&mut self.theta, &mut self.score, &mut self.curvature.theta] {
+            *values = pick(values, &kept);
+        }
+        for past in &mut self.history {
+            (past.theta, past.score) = (pick(&past.theta, &kept), Vec::new());
+        }
+        let shrink =
+            |gram: Mat<f64>| Mat::from_fn(kept.len(), kept.len(), |i, j| gram[(kept[i], kept[j])]);
+        (self.curvature.gram, self.curvature.face) = (self.curvature.gram.take().map(shrink), None);
+        self.update_costs();
+        dropped
+    }
+
+    fn update_costs(&mut self) {
+        let (design, order) = (self.problem.design, self.columns.len());
+        // Both include the work on the quadratic model that comes with them.
+        self.pass_cost = 2 * design.product_cost(&self.columns)
+            + LINK_COST * design.rows()
+            + 8 * order * order
+            + 2000;
+        self.gram_cost = design.gram_cost(&self.columns) + order * order * (order / 8 + 20) + 2000;
+    }
+
+    /// Computes residuals, weights and score at `theta`.
+    pub fn pass(&mut self, wanted: Loss) -> f64 {
+        let Problem { design, counts, offset, .. } = self.problem;
+        let mut loss = 0.0;
+        self.score.fill(0.0);
+        for (block, rows) in design.blocks().enumerate() {
+            let (eta, residuals) = (&mut self.eta[..rows.len()], &mut self.residuals[rows.clone()]);
+            eta.copy_from_slice(&offset[rows.clone()]);
+            design.add_block_product(block, &self.columns, &self.theta, eta);
+            loss += logistic::derivatives(
+                eta,
+                counts.outcomes_of(rows.clone()),
+                residuals,
+                &mut self.weights[rows],
+                wanted,
+            );
+            design.add_block_cross(block, &self.columns, residuals, &mut self.score);
+        }
+        loss
+    }
+
+    fn renew_curvature(&mut self) {
+        self.curvature.gram = Some(self.problem.design.gram(&self.columns, &self.weights));
+        self.curvature.weights.clone_from(&self.weights);
+        self.curvature.theta.clone_from(&self.theta);
+        (self.curvature.face, self.curvature.wasted) = (None, 0);
+    }
+
+    /// The relative error of the Gram matrix, which is the share of a step's length left as error.
+    fn staleness(&self) -> f64 {
+        if self.curvature.gram.is_none() {
+            return f64::INFINITY;
+        }
+        let moves = self.theta.iter().zip(&self.curvature.theta).zip(&self.coordinates);
+        let local = moves
+            .filter(|(_, coordinate)| coordinate.binary)
+            .map(|((now, then), _)| (now - then).abs());
+        local.fold(2.0 * relative_distance(&self.curvature.weights, &self.weights), f64::max)
+    }
+
+    fn minimise_model(&mut self, lambda: f64, tolerance: f64) {
+        let Curvature { gram: Some(gram), face, .. } = &mut self.curvature else { return };
+        let (theta, score) = (&mut self.theta[..], &mut self.score[..]);
+        Quadratic { gram, coordinates: &self.coordinates, lambda, theta, score }
+            .minimise(face, tolerance);
+    }
+
+    /// Extrapolates earlier solutions to `lambda`. Extrapolating their scores too gives a Newton
+    /// step without a pass, which places the kinks of a lasso path.
+    pub fn predict(&mut self, lambda: f64, tolerance: f64) {
+        let [.., before, last] = &self.history[..] else { return };
+        let spacing = before.log_lambda - last.log_lambda;
+        if !(0.0..1.6 * spacing.min(1.0)).contains(&(last.log_lambda - lambda.ln())) {
+            return;
+        }
+        let is_even = |pair: &[Remembered]| {
+            (0.6..1.6).contains(&((pair[0].log_lambda - pair[1].log_lambda) / spacing))
+        };
+        let most = if self.problem.smooth {
+            REMEMBERED
+        } else if before.score.is_empty() {
+            2
+        } else {
+            3
+        };
+        let count = 1 + self
+            .history
+            .windows(2)
+            .rev()
+            .take(most - 1)
+            .take_while(|pair| is_even(pair))
+            .count();
+        let recent = &self.history[self.history.len() - count..];
+        let has_scores = recent.iter().all(|past| !past.score.is_empty());
+        self.theta.fill(0.0);
+        self.score.fill(0.0);
+        for (past, weight) in recent
+            .iter()
+            .zip(lagrange_weights(recent.iter().map(|past| past.log_lambda), lambda.ln()))
+        {
+            add_scaled(&mut self.theta, weight, &past.theta);
+            if has_scores {
+                add_scaled(&mut self.score, weight, &past.score);
+            }
+        }
+        for (position, coordinate) in self.coordinates.iter().enumerate() {
+            let guess = self.theta[position];
+            let keeps_sign = coordinate.l1 == 0.0 || guess * last.theta[position] > 0.0;
+            self.theta[position] =
+                if keeps_sign { guess.clamp(coordinate.lower, coordinate.upper) } else { 0.0 };
+            if let Some(gram) =
+                self.curvature.gram.as_ref().filter(|_| has_scores && self.theta[position] != guess)
+            {
+                add_scaled(
+                    &mut self.score,
+                    guess - self.theta[position],
+                    gram.col_as_slice(position),
+                );
+            }
+        }
+        if has_scores && !self.problem.smooth {
+            self.minimise_model(lambda, tolerance);
+        }
+    }
+
+    /// Iterates until the coefficients are within `tolerance`, and returns the loss if wanted.
+    pub fn solve(
+        &mut self,
+        lambda: f64,
+        tolerance: f64,
+        wanted: Loss,
+        runner: &Runner,
+    ) -> Result<f64> {
+        let (mut origin, mut origin_score) = (self.theta.clone(), self.score.clone());
+        let (mut best, mut radius, mut previous_size) = (f64::INFINITY, 4.0, f64::INFINITY);
+        let mut slow = false;
+        for iteration in 0..MAX_ITERATIONS {
+            runner.check()?;
+            let guarded = iteration >= UNGUARDED_ITERATIONS || slow;
+            let loss = self.pass(if guarded { Loss::Wanted } else { wanted });
+            let mut gain = f64::INFINITY;
+            if guarded {
+                let objective = loss
+                    + lambda
+                        * self
+                            .coordinates
+                            .iter()
+                            .zip(&self.theta)
+                            .map(|(c, &t)| c.penalty(t))
+                            .sum::<f64>();
+                if objective.is_nan() || objective > best + 1e-12 * best.abs() {
+                    self.theta
+                        .iter_mut()
+                        .zip(&origin)
+                        .for_each(|(theta, origin)| *theta = 0.5 * (*theta + origin));
+                    (slow, radius) = (true, 4.0);
+                    continue;
+                }
+                (gain, best) = (best - objective, objective);
+            }
+            self.curvature.wasted += if iteration > 0 { self.pass_cost } else { 0 };
+            let mut staleness = self.staleness();
+            if staleness > 0.8
+                || (staleness > 1e-3 && (slow || self.curvature.wasted >= self.gram_cost))
+            {
+                self.renew_curvature();
+                staleness = 0.0;
+            }
+            origin.copy_from_slice(&self.theta);
+            origin_score.copy_from_slice(&self.score);
+            self.minimise_model(lambda, 0.3 * tolerance);
+
+            let moves = self
+                .theta
+                .iter()
+                .zip(&origin)
+                .map(|(theta, origin)| (theta - origin).abs() / (1.0 + 0.05 * origin.abs()));
+            let size = moves.fold(0.0, f64::max);
+            let is_flat = iteration > 10 && gain < 1e-10 * (1.0 + 1e-3 * best);
+            if size * (staleness + size).min(1.0) < tolerance
+                || (is_flat && self.hold_runaways(&origin, lambda, size))
+            {
+                add_scaled(&mut origin_score, 1.0, &self.score);
+                let change = 0.5 * (dot(&origin_score, &origin) - dot(&origin_score, &self.theta));
+                return Ok(if wanted == Loss::Wanted { loss + change } else { f64::NAN });
+            }
+            if size > radius {
+                self.theta.iter_mut().zip(&origin).for_each(|(theta, origin)| {
+                    *theta = origin + (*theta - origin) * radius / size
+                });
+                radius *= 2.0;
+            }
+            (slow, previous_size) = (size > 1.0 || size > 0.5 * previous_size, size);
+        }
+        Err(Error::NotConverged)
+    }
+
+    /// With the loss at rest: stops unpenalised coefficients that still grow, and says whether the
+    /// solution is as good as it will get.
+    fn hold_runaways(&mut self, origin: &[f64], lambda: f64, size: f64) -> bool {
+        let mut held = false;
+        for (position, coordinate) in self.coordinates.iter_mut().enumerate() {
+            let theta = self.theta[position];
+            if (lambda == 0.0 || !coordinate.is_penalised())
+                && (theta - origin[position]).abs() > 1e-2
+            {
+                held = true;
+                self.unbounded.push(self.columns[position]);
+                *(if theta > origin[position] {
+                    &mut coordinate.upper
+                } else {
+                    &mut coordinate.lower
+                }) = theta;
+            }
+        }
+        held || size < 1e-6
+    }
+
+    pub fn remember(&mut self, lambda: f64) {
+        let mut slot = match self.history.len() {
+            REMEMBERED => self.history.remove(0),
+            _ => Remembered { log_lambda: 0.0, theta: Vec::new(), score: Vec::new() },
+        };
+        slot.log_lambda = lambda.ln();
+        slot.theta.clone_from(&self.theta);
+        slot.score.clone_from(&self.score);
+        self.history.push(slot);
+    }
+
+    pub fn solution(&self, lambda: f64, loss: f64) -> Solution {
+        Solution { lambda, columns: Arc::clone(&self.columns), theta: self.theta.clone(), loss }
+    }
+}

@@ -1,0 +1,218 @@
+//! Profile-likelihood confidence limits.
+
+use crate::error::{Error, Result};
+use crate::fit::likelihood::LikelihoodFit;
+use crate::linalg::{add_scaled, dot, largest_size};
+use crate::newton::{Climb, Constraints, Goal, Maximum, Metric, Secants, Status};
+use crate::runner::Runner;
+
+const MAX_JOINT_STEPS: usize = 20;
+const MAX_BRACKET_STEPS: usize = 200;
+
+/// How far the objective at a limit may be from its target.
+const VALUE_TOLERANCE: f64 = 1e-7;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    Lower,
+    Upper,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limit {
+    pub value: f64,
+    /// The confidence set has a gap on this side, and the limit is that of its hull.
+    pub beyond_gap: bool,
+}
+
+/// The search for the largest `normal . theta` at which the objective can reach `target`.
+struct Search<'a> {
+    fit: &'a LikelihoodFit<'a>,
+    normal: Vec<f64>,
+    target: f64,
+    runner: &'a Runner<'a>,
+}
+
+impl LikelihoodFit<'_> {
+    /// Where the profile deviance of an estimable column's coefficient reaches `chi_squared`.
+    pub fn limit(
+        &self,
+        column: usize,
+        side: Side,
+        chi_squared: f64,
+        runner: &Runner,
+    ) -> Result<Limit> {
+        let sign = if side == Side::Upper { 1.0 } else { -1.0 };
+        let normal: Vec<f64> =
+            self.regression.normal(column).iter().map(|value| sign * value).collect();
+        if let Some(separation) = &self.separation
+            && (sign * separation.direction[column] > f64::MIN_POSITIVE
+                || separation.is_unbounded(&normal, runner)?)
+        {
+            return Ok(Limit { value: sign * f64::INFINITY, beyond_gap: false });
+        }
+        let search =
+            Search { fit: self, normal, target: self.best().value - 0.5 * chi_squared, runner };
+        let mut edge = search.edge(self.best())?;
+        let mut beyond_gap = false;
+        for other in self.maxima[1..].iter().filter(|other| other.value > search.target) {
+            if search.position(other) > search.position(&edge) {
+                edge = search.edge(other)?;
+                beyond_gap = true;
+            }
+        }
+        if !beyond_gap && self.maxima[1..].iter().any(|other| other.value > search.target) {
+            beyond_gap = search.has_gap()?;
+        }
+        Ok(Limit { value: sign * search.position(&edge), beyond_gap })
+    }
+}
+
+impl Search<'_> {
+    fn position(&self, maximum: &Maximum) -> f64 {
+        dot(&self.normal, &maximum.theta)
+    }
+
+    /// The limit reached from `origin`, moving on wherever the profile has a higher branch.
+    fn edge(&self, origin: &Maximum) -> Result<Maximum> {
+        let mut edge = match self.solve_jointly(origin)? {
+            Some(edge) => edge,
+            None => self.bracket(origin)?,
+        };
+        for _ in 0..MAX_JOINT_STEPS {
+            let constraints = &Constraints::one(&self.normal, self.position(&edge));
+            let climb = Climb {
+                objective: self.fit.regression.objective(self.fit.tau),
+                constraints,
+                goal: Goal::Value,
+            };
+            edge = climb
+                .all_maxima(edge, &self.fit.regression.continuous, self.runner)?
+                .swap_remove(0);
+            if edge.value < self.target + 100.0 * VALUE_TOLERANCE {
+                break;
+            }
+            edge = self.bracket(&edge)?;
+        }
+        Ok(edge)
+    }
+
+    /// Venzon and Moolgavkar's method: each step maximises a quadratic model over the other
+    /// coefficients and meets the target in it. `None` if that does not settle quickly.
+    fn solve_jointly(&self, origin: &Maximum) -> Result<Option<Maximum>> {
+        let objective = self.fit.regression.objective(self.fit.tau);
+        let (mut latest, mut secants) = (None, Secants::default());
+        let mut previous_error = f64::INFINITY;
+        for iterations in 1..=MAX_JOINT_STEPS {
+            self.runner.check()?;
+            let slope = latest.as_ref().unwrap_or(&origin.slope);
+            let metric = Metric::new(slope, &secants);
+            let (mut step, outward) = (metric.apply(&slope.score), metric.apply(&self.normal));
+            let (variance, drift) = (dot(&self.normal, &outward), dot(&self.normal, &step));
+            let (rise, excess) = (dot(&slope.score, &step), slope.point.value - self.target);
+            add_scaled(&mut step, ((rise + 2.0 * excess).max(0.0) / variance).sqrt(), &outward);
+            // What the other coefficients can still gain, and the square of the miss, bound the
+            // error that this step leaves.
+            let error = (rise - drift * drift / variance).abs() + excess * excess;
+            let mut theta = slope.point.theta.clone();
+            add_scaled(&mut theta, 1.0, &step);
+            let is_outside = dot(&self.normal, &theta) > self.position(origin);
+            if !(is_outside && error.is_finite() && slope.curvature().factor.has_full_rank()) {
+                break;
+            }
+            if error < 10.0 * VALUE_TOLERANCE && drift < 0.0 {
+                let edge = |slope| Maximum {
+                    theta,
+                    value: self.target,
+                    status: Status::Converged,
+                    iterations,
+                    slope,
+                };
+                return Ok(latest.map(edge));
+            }
+            if iterations > 3 && error > 2.0 * previous_error || largest_size(&step) > 100.0 {
+                break;
+            }
+            previous_error = error;
+            let next = objective.slope(objective.at(theta));
+            secants.record(slope, &next);
+            latest = Some(next);
+        }
+        Ok(None)
+    }
+
+    fn profile_at(&self, position: f64, origin: &Maximum) -> Result<Maximum> {
+        self.fit.restricted_from(
+            origin,
+            &Constraints::one(&self.normal, position),
+            Goal::Value,
+            self.runner,
+        )
+    }
+
+    /// Walks outward from `origin` until the profile is below the target, then closes in by false
+    /// position on the root of the deviance, which is nearly linear.
+    fn bracket(&self, origin: &Maximum) -> Result<Maximum> {
+        let root = |value: f64| (self.fit.best().value - value).max(0.0).sqrt();
+        let miss = |maximum: &Maximum| root(maximum.value) - root(self.target);
+        let variance =
+            dot(&self.normal, &Metric::plain(&origin.slope.curvature().factor).apply(&self.normal));
+        let unit = dot(&self.normal, &self.normal).sqrt();
+        let mut stride = if variance > 0.0 { variance.sqrt().min(unit) } else { unit };
+        let (mut inside, mut inside_miss) = (origin.clone(), miss(origin));
+        let mut outside: Option<(f64, f64)> = None;
+        let mut was_inside = true;
+        for _ in 0..MAX_BRACKET_STEPS {
+            let from = self.position(&inside);
+            let position = outside.map_or(from + stride, |(to, outside_miss)| {
+                from + (to - from) * inside_miss / (inside_miss - outside_miss)
+            });
+            let found = self.profile_at(position, &inside)?;
+            if (found.value - self.target).abs() < VALUE_TOLERANCE {
+                return Ok(found);
+            }
+            // The Illinois rule halves the miss at an end that is kept twice running.
+            let is_inside = found.value > self.target;
+            if is_inside {
+                (inside_miss, inside) = (miss(&found), found);
+                stride *= 2.0;
+                outside =
+                    outside.map(|(to, miss)| (to, if was_inside { 0.5 * miss } else { miss }));
+            } else {
+                outside = Some((position, miss(&found)));
+                inside_miss *= if was_inside { 1.0 } else { 0.5 };
+            }
+            was_inside = is_inside;
+            if let Some((to, _)) =
+                outside.filter(|(to, _)| to - self.position(&inside) < 1e-9 * stride)
+            {
+                // The outer end was found on a lower branch, unless it is outside from here too.
+                if self.profile_at(to + 1e-6 * stride, &inside)?.value < self.target {
+                    return Ok(Maximum { value: self.target, ..inside });
+                }
+                (outside, stride, inside_miss) = (None, 0.1 * stride, miss(&inside));
+            }
+        }
+        Err(Error::NotConverged)
+    }
+
+    /// Whether the profile dips below the target between the highest maximum and one further out.
+    fn has_gap(&self) -> Result<bool> {
+        const PROBES: u32 = 16;
+        let from = self.position(self.fit.best());
+        for other in self.fit.maxima[1..].iter().filter(|other| other.value > self.target) {
+            let span = self.position(other) - from;
+            for probe in (1..PROBES).filter(|_| span > 0.0) {
+                let constraints = Constraints::one(
+                    &self.normal,
+                    from + span * f64::from(probe) / f64::from(PROBES),
+                );
+                if self.fit.restricted(&constraints, Goal::Value, self.runner)?.value < self.target
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+}

@@ -1,0 +1,159 @@
+//! The one damped Newton loop behind maximum likelihood, Firth's method, tests and refits.
+
+mod metric;
+mod objective;
+mod restart;
+
+pub use metric::{Constraints, Metric, Secants};
+pub use objective::{Objective, Point, Slope};
+
+use crate::error::Result;
+use crate::linalg::{Cholesky, add_scaled, dot, largest_size};
+use crate::runner::Runner;
+
+const MAX_ITERATIONS: usize = 300;
+const MAX_HALVINGS: usize = 30;
+
+/// The first limit on a step. Columns lie in [-1, 1], so this is in log odds.
+const FIRST_RADIUS: f64 = 6.0;
+
+const THETA_TOLERANCE: f64 = 2e-9;
+const VALUE_TOLERANCE: f64 = 1e-7;
+
+/// A gain this small from a step that is still long means the supremum lies at infinity.
+const FLAT_GAIN: f64 = 1e-9;
+
+/// What has to be accurate. The value converges twice as fast as the position.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Goal {
+    Position,
+    Value,
+    /// The position, where it is known to be finite however flat the way there.
+    FinitePosition,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Converged,
+    /// The value has converged but `theta` keeps growing, as it does under separation.
+    Diverging,
+    Failed,
+}
+
+#[derive(Clone)]
+pub struct Maximum {
+    pub theta: Vec<f64>,
+    pub value: f64,
+    pub status: Status,
+    pub iterations: usize,
+    /// The last point evaluated, one negligible step before `theta`.
+    pub slope: Slope,
+}
+
+/// A maximisation under constraints.
+#[derive(Clone, Copy)]
+pub struct Climb<'a> {
+    pub objective: Objective<'a>,
+    pub constraints: &'a Constraints,
+    pub goal: Goal,
+}
+
+impl Climb<'_> {
+    /// The local maximum above `start`, which must meet the constraints.
+    pub fn from(&self, start: Point, runner: &Runner) -> Result<Maximum> {
+        let mut slope = self.objective.slope(start);
+        let mut secants = Secants::default();
+        let (mut radius, mut previous_size) = (FIRST_RADIUS, 0.0);
+        for iterations in 1.. {
+            runner.check()?;
+            let (step, limited) = self.step(&slope, &secants, radius);
+            let gain = 0.5 * dot(&step, &slope.score);
+            let relative =
+                step.iter().zip(&slope.point.theta).map(|(step, theta)| step / (1.0 + theta.abs()));
+            let size = relative.fold(0.0, |largest, size| size.abs().max(largest));
+            let verdict = self.verdict(&slope, gain, size, previous_size);
+            let improved = match verdict {
+                None if iterations < MAX_ITERATIONS => self.search_line(&slope.point, &step),
+                _ => None,
+            };
+            let Some((point, whole)) = improved else {
+                let at_rounding = gain.abs() < 1e-9 * (1.0 + slope.point.value.abs())
+                    && slope.point.value.is_finite();
+                let status =
+                    verdict.unwrap_or(if at_rounding { Status::Converged } else { Status::Failed });
+                let (mut theta, mut value) = (slope.point.theta.clone(), slope.point.value);
+                if verdict == Some(Status::Converged) && size < 0.01 {
+                    add_scaled(&mut theta, 1.0, &step);
+                    value += gain;
+                }
+                return Ok(Maximum { theta, value, status, iterations, slope });
+            };
+            radius *= if limited && whole { 3.0 } else { 1.0 };
+            previous_size = if whole && !limited { size } else { 0.0 };
+            let next = self.objective.slope(point);
+            secants.record(&slope, &next);
+            slope = next;
+        }
+        unreachable!("the loop returns at the iteration limit")
+    }
+
+    fn verdict(&self, slope: &Slope, gain: f64, size: f64, previous_size: f64) -> Option<Status> {
+        let value = slope.point.value;
+        if !value.is_finite() || !gain.is_finite() {
+            return Some(Status::Failed);
+        }
+        // Relative to the value where weights are so small or large that it is.
+        let unit = value.abs().clamp(1e-3, 1.0).max(1e-6 * value.abs());
+        let runs_away = size > 1e-3 || !slope.information.factor.has_full_rank();
+        if self.objective.tau == 0.0 && self.goal != Goal::FinitePosition && runs_away {
+            return (gain < FLAT_GAIN * unit).then_some(Status::Diverging);
+        }
+        let converged = if self.goal == Goal::Value {
+            gain < VALUE_TOLERANCE * unit
+        } else {
+            let rate = (2.0 * size / previous_size).min(1.0);
+            let at_rounding = rate == 1.0 && size < 1e-6 && gain < 1e-15 * unit;
+            size * rate < THETA_TOLERANCE || at_rounding
+        };
+        converged.then_some(Status::Converged)
+    }
+
+    /// The Newton step, or if that is longer than `radius` a damped one, and which it was.
+    fn step(&self, slope: &Slope, secants: &Secants, radius: f64) -> (Vec<f64>, bool) {
+        let along = |metric: Metric| {
+            let mut step = metric.apply(&slope.score);
+            self.constraints.confine(&mut step, |normal| metric.apply(normal));
+            step
+        };
+        let step = along(Metric::new(slope, secants));
+        if largest_size(&step) <= radius && slope.curvature().factor.has_full_rank() {
+            return (step, false);
+        }
+        let mut gradient = slope.score.clone();
+        self.constraints.confine(&mut gradient, <[f64]>::to_vec);
+        // The least damping that is enough, so that well-determined directions keep their step.
+        let mut damping = 1e-4 * largest_size(&gradient) / radius;
+        loop {
+            let mut damped = slope.curvature().matrix.clone();
+            (0..damped.nrows()).for_each(|j| damped[(j, j)] += damping);
+            let step = along(Metric::plain(&Cholesky::new(damped)));
+            let excess = largest_size(&step) / radius;
+            if excess <= 1.0 || !excess.is_finite() || damping == 0.0 {
+                return (step, true);
+            }
+            damping *= 10.0;
+        }
+    }
+
+    /// The first point along the step, halved as needed, that is no worse; and if it is the whole step.
+    fn search_line(&self, from: &Point, step: &[f64]) -> Option<(Point, bool)> {
+        let rounding = 1e-13 * (100.0 + from.value.abs());
+        (0..MAX_HALVINGS).find_map(|halvings| {
+            let mut theta = from.theta.clone();
+            add_scaled(&mut theta, 0.5_f64.powi(halvings as i32), step);
+            let point = self.objective.at(theta);
+            let floor = from.value - if halvings == 0 { rounding } else { 0.0 };
+            (point.value > floor).then_some((point, halvings == 0))
+        })
+    }
+}

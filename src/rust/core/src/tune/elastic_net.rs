@@ -1,0 +1,163 @@
+//! Chooses lambda by cross-validation.
+
+use super::{Curve, FoldScores, Measure, Rule};
+use crate::error::{Error, Result};
+use crate::fit::elastic_net::{Accuracy, Grid, Path, PathFitter, Penalty, Solution, StopRule};
+use crate::folds::{Folds, HeldOut, Splits};
+use crate::random::Rng;
+use crate::runner::Runner;
+use crate::sample::Sample;
+
+/// An automatic grid grows by this many lambdas at a time while its last one is the best.
+const EXTENSION: usize = 50;
+const MAX_EXTENSIONS: usize = 6;
+
+/// The log odds that a training part with one class predicts for everyone.
+const CERTAINTY: f64 = 25.0;
+
+#[derive(Clone, Debug)]
+pub struct Tuning {
+    pub folds: Folds,
+    pub measure: Measure,
+    pub rule: Rule,
+}
+
+#[derive(Clone, Debug)]
+pub struct ElasticNet {
+    pub penalty: Penalty,
+    pub grid: Grid,
+    /// Without it the fit is that at the last lambda.
+    pub tuning: Option<Tuning>,
+    /// Whether an automatic grid grows past a best lambda at its end.
+    pub extend: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct TunedPath {
+    pub path: Path,
+    pub null_loss: f64,
+    pub saturated_loss: f64,
+    pub curve: Option<Curve>,
+    /// Per repeat, the fold of each unit.
+    pub assignments: Vec<Vec<u32>>,
+    /// The position of the fit on the path, where it is solved exactly.
+    pub chosen: usize,
+}
+
+impl ElasticNet {
+    pub fn fit(&self, sample: &Sample, rng: &mut Rng, runner: &Runner) -> Result<TunedPath> {
+        let fitter = PathFitter::new(sample, &self.penalty, runner)?;
+        let is_single = matches!(&self.grid, Grid::Given(lambdas) if lambdas.len() == 1);
+        let mut path = fitter.path(
+            &self.grid,
+            if is_single { Accuracy::Exact } else { Accuracy::Path },
+            runner,
+        )?;
+        let (mut curve, mut assignments, mut chosen) = (None, Vec::new(), path.solutions.len() - 1);
+        if let Some(tuning) = &self.tuning {
+            let splits = Splits::new(sample, &tuning.folds, rng)?;
+            let validate = |path: &Path| {
+                let grid = Grid::Given(path.lambdas());
+                let scores = splits.score(runner, |training, held_out, runner| {
+                    let solutions = training_path(
+                        training,
+                        &self.penalty,
+                        &grid,
+                        path.solutions.len(),
+                        runner,
+                    )?;
+                    let mut eta = Vec::new();
+                    let score = |solution| {
+                        predict(held_out, &[(solution, 1.0)], &mut eta);
+                        tuning.measure.total(&mut eta, &held_out.counts)
+                    };
+                    Ok(FoldScores {
+                        trials: held_out.counts.total_trials(),
+                        totals: solutions.iter().map(score).collect(),
+                    })
+                })?;
+                Curve::new(tuning.measure, &scores, splits.folds)
+            };
+            let mut whole = validate(&path)?;
+            for _ in 0..MAX_EXTENSIONS {
+                let is_on_edge =
+                    whole.choose(Rule::Best) + 1 == path.solutions.len() && !path.exhausted;
+                let (Grid::Automatic { .. }, [.., before, last], true) =
+                    (&self.grid, &path.solutions[..], self.extend && is_on_edge)
+                else {
+                    break;
+                };
+                let lambdas: Vec<f64> = (1..=EXTENSION as i32)
+                    .map(|k| last.lambda * (last.lambda / before.lambda).powi(k))
+                    .collect();
+                let mut further = fitter.solve(
+                    &lambdas,
+                    Some(StopRule::DEFAULT),
+                    last,
+                    Accuracy::Path,
+                    runner,
+                )?;
+                whole.append(validate(&further)?);
+                path.solutions.append(&mut further.solutions);
+                path.exhausted = further.exhausted;
+            }
+            (chosen, assignments, curve) =
+                (whole.choose(tuning.rule), splits.assignments, Some(whole));
+        }
+        if !is_single {
+            let rough = &path.solutions[chosen];
+            path.solutions[chosen] = fitter
+                .solve(&[rough.lambda], None, rough, Accuracy::Exact, runner)?
+                .solutions
+                .remove(0);
+        }
+        Ok(TunedPath {
+            path,
+            null_loss: fitter.null_loss,
+            saturated_loss: fitter.saturated_loss,
+            curve,
+            assignments,
+            chosen,
+        })
+    }
+}
+
+/// A training part's solutions. If it has one class only, `count` that predict that class.
+pub fn training_path(
+    training: &Sample,
+    penalty: &Penalty,
+    grid: &Grid,
+    count: usize,
+    runner: &Runner,
+) -> Result<Vec<Solution>> {
+    let certain = |eta: f64| {
+        let columns = Vec::from_iter(training.data.intercept.then_some(0));
+        Ok(vec![
+            Solution {
+                lambda: 0.0,
+                theta: vec![eta; columns.len()],
+                columns: columns.into(),
+                loss: 0.0
+            };
+            count
+        ])
+    };
+    match PathFitter::new(training, penalty, runner) {
+        Err(Error::NoEvents) => certain(-CERTAINTY),
+        Err(Error::OnlyEvents) => certain(CERTAINTY),
+        fitter => Ok(fitter?.path(grid, Accuracy::Predictions, runner)?.solutions),
+    }
+}
+
+/// The held-out linear predictor of a weighted sum of solutions.
+pub fn predict(held_out: &HeldOut, blend: &[(&Solution, f64)], eta: &mut Vec<f64>) {
+    eta.clone_from(&held_out.offset);
+    for &(solution, weight) in blend {
+        if weight == 1.0 {
+            held_out.design.add_product(&solution.columns, &solution.theta, eta);
+        } else {
+            let theta: Vec<f64> = solution.theta.iter().map(|theta| weight * theta).collect();
+            held_out.design.add_product(&solution.columns, &theta, eta);
+        }
+    }
+}
