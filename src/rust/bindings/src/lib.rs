@@ -2,16 +2,20 @@
 
 use extendr_api::prelude::*;
 
+mod bootstrap;
 mod convert;
 mod fit;
 mod host;
 mod infer;
+mod pool;
 mod predictors;
 mod recipe;
 
 extendr_module! {
     mod rarelogit;
+    use bootstrap;
     use fit;
     use infer;
+    use pool;
     use predictors;
 }
