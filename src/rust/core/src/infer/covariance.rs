@@ -48,7 +48,7 @@ impl<'a> Precision<'a> {
                 let weights: Vec<f64> =
                     rows.map(|(weight, leverage)| weight * (1.0 + 2.0 * tau * leverage)).collect();
                 let design = &self.regression.design;
-                Cholesky::new(design.gram(&design.all_columns(), &weights)).inverse_root()
+                Cholesky::new(&design.gram(&design.all_columns(), &weights)).inverse_root()
             }
         };
         let half = &self.regression.basis * root.transpose();

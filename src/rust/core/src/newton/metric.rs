@@ -110,7 +110,7 @@ impl Constraints {
         }
         let moves: Vec<Vec<f64>> = self.normals.iter().map(|normal| inverse(normal)).collect();
         let effects = Mat::from_fn(gaps.len(), gaps.len(), |i, j| dot(&self.normals[i], &moves[j]));
-        Cholesky::new(effects).solve(&mut gaps);
+        Cholesky::new(&effects).solve(&mut gaps);
         moves
             .iter()
             .zip(gaps)

@@ -136,7 +136,7 @@ impl Climb<'_> {
         loop {
             let mut damped = slope.curvature().matrix.clone();
             (0..damped.nrows()).for_each(|j| damped[(j, j)] += damping);
-            let step = along(Metric::plain(&Cholesky::new(damped)));
+            let step = along(Metric::plain(&Cholesky::new(&damped)));
             let excess = largest_size(&step) / radius;
             if excess <= 1.0 || !excess.is_finite() || damping == 0.0 {
                 return (step, true);

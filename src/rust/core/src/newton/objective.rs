@@ -31,7 +31,7 @@ pub struct Information {
 
 impl Information {
     fn new(matrix: Mat<f64>) -> Self {
-        Self { factor: Cholesky::new(matrix.clone()), matrix }
+        Self { factor: Cholesky::new(&matrix), matrix }
     }
 }
 

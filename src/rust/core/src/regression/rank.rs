@@ -34,7 +34,7 @@ impl<'a> Reduction<'a> {
         let columns = design.all_columns();
         let width = columns.len();
         let mut gram = design.gram(&columns, weights);
-        let mut factor = Cholesky::new(gram.clone());
+        let mut factor = Cholesky::new(&gram);
         let mut mixing = Mat::<f64>::identity(width, width);
         let (mut kept, mut null_space, mut straightened) = (Vec::new(), Vec::new(), false);
         for column in 0..width {
@@ -73,7 +73,7 @@ impl<'a> Reduction<'a> {
             for &(dropped, _) in &null_space {
                 gram[(dropped, dropped)] = 0.0;
             }
-            factor = Cholesky::new(gram.clone());
+            factor = Cholesky::new(&gram);
         }
         if kept.len() < width {
             design = Cow::Owned(design.select_columns(&kept));

@@ -271,7 +271,7 @@ impl Candidates {
 
 fn guarded_factor(mut gram: faer::Mat<f64>) -> Cholesky {
     (0..gram.nrows()).for_each(|j| gram[(j, j)] += GUARD_PENALTY);
-    Cholesky::new(gram)
+    Cholesky::new(&gram)
 }
 
 #[derive(Clone, Copy, Debug)]

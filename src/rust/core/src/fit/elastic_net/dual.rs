@@ -52,7 +52,7 @@ impl<'a> Dual<'a> {
             );
         }
         let kernel = Mat::from_fn(rows, rows, |i, j| kernel[(i.max(j), i.min(j))]);
-        let factor = Cholesky::new(kernel.clone());
+        let factor = Cholesky::new(&kernel);
         let independent: Vec<usize> = (0..rows).filter(|&row| !factor.is_dependent(row)).collect();
         let root = factor.inverse_root();
         let mut to_multipliers =

@@ -67,18 +67,16 @@ impl Quadratic<'_> {
             return false;
         }
         let positions: Vec<usize> = free().collect();
-        let mut matrix = Mat::zeros(positions.len(), positions.len());
-        for (k, &position) in positions.iter().enumerate() {
-            let (source, target) =
-                (self.gram.col_as_slice(position), &mut matrix.col_as_slice_mut(k)[k..]);
+        let factor = Cholesky::from_columns(positions.len(), |k, target| {
+            let source = self.gram.col_as_slice(positions[k]);
             target.iter_mut().zip(&positions[k..]).for_each(|(entry, &row)| *entry = source[row]);
-            target[0] += self.lambda * self.coordinates[position].l2;
-        }
+            target[0] += self.lambda * self.coordinates[positions[k]].l2;
+        });
         let lambda = positions
             .iter()
             .any(|&position| self.coordinates[position].l2 > 0.0)
             .then_some(self.lambda);
-        *face = Some(Face { positions, lambda, factor: Cholesky::new(matrix) });
+        *face = Some(Face { positions, lambda, factor });
         true
     }
 

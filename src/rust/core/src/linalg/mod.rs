@@ -1,0 +1,111 @@
+//! Vector arithmetic and the Cholesky factor.
+
+mod cholesky;
+
+use faer::Mat;
+use pulp::{Arch, Simd};
+
+pub use cholesky::Cholesky;
+
+use crate::error::{Error, Result, ensure_memory};
+
+/// The most coefficients that one information matrix may hold.
+pub const MAX_COEFFICIENTS: usize = 20_000;
+
+/// Refuses a problem whose `copies` square matrices of this order are too large.
+pub fn ensure_order(order: usize, copies: usize) -> Result<()> {
+    if order > MAX_COEFFICIENTS {
+        return Err(Error::TooManyCoefficients { coefficients: order, limit: MAX_COEFFICIENTS });
+    }
+    ensure_memory(copies * order * order)
+}
+
+#[pulp::with_simd(dot = Arch::new())]
+#[inline(always)]
+pub fn dot_in<'a, S: Simd>(simd: S, left: &'a [f64], right: &'a [f64]) -> f64 {
+    let (left_runs, left_tail) = left.as_chunks::<16>();
+    let (right_runs, right_tail) = right[..left.len()].as_chunks::<16>();
+    let mut sum = 0.0;
+    if !left_runs.is_empty() {
+        let mut sums = [simd.splat_f64s(0.0); 2];
+        for (left, right) in left_runs.iter().zip(right_runs) {
+            let (left, right) = (S::as_simd_f64s(left).0, S::as_simd_f64s(right).0);
+            for k in 0..left.len() {
+                sums[k % 2] = simd.mul_add_e_f64s(left[k], right[k], sums[k % 2]);
+            }
+        }
+        sum = simd.reduce_sum_f64s(simd.add_f64s(sums[0], sums[1]));
+    }
+    for (left, right) in left_tail.iter().zip(right_tail) {
+        sum += left * right;
+    }
+    sum
+}
+
+/// `target += factor * source`.
+#[pulp::with_simd(add_scaled = Arch::new())]
+#[inline(always)]
+pub fn add_scaled_in<'a, S: Simd>(simd: S, target: &'a mut [f64], factor: f64, source: &'a [f64]) {
+    let (source, source_tail) = S::as_simd_f64s(&source[..target.len()]);
+    let (target, target_tail) = S::as_mut_simd_f64s(target);
+    for (target, &source) in target.iter_mut().zip(source) {
+        *target = simd.mul_add_e_f64s(simd.splat_f64s(factor), source, *target);
+    }
+    for (target, source) in target_tail.iter_mut().zip(source_tail) {
+        *target += factor * source;
+    }
+}
+
+/// Several running sums, which the compiler can vectorise.
+pub fn sum(values: &[f64]) -> f64 {
+    let (runs, tail) = values.as_chunks::<8>();
+    let mut sums = [0.0; 8];
+    for run in runs {
+        sums.iter_mut().zip(run).for_each(|(sum, value)| *sum += value);
+    }
+    sums.iter().chain(tail).sum()
+}
+
+pub fn largest_size(values: &[f64]) -> f64 {
+    values
+        .iter()
+        .fold(0.0, |largest, value| if value.abs() > largest { value.abs() } else { largest })
+}
+
+/// `sum |other - reference| / sum reference`, for the rows of a design.
+#[pulp::with_simd(relative_distance = Arch::new())]
+#[inline(always)]
+pub fn relative_distance_in<'a, S: Simd>(simd: S, reference: &'a [f64], other: &'a [f64]) -> f64 {
+    let (mut distance, mut total) = (simd.splat_f64s(0.0), simd.splat_f64s(0.0));
+    for (&reference, &other) in S::as_simd_f64s(reference).0.iter().zip(S::as_simd_f64s(other).0) {
+        distance = simd.add_f64s(distance, simd.abs_f64s(simd.sub_f64s(other, reference)));
+        total = simd.add_f64s(total, reference);
+    }
+    simd.reduce_sum_f64s(distance) / simd.reduce_sum_f64s(total)
+}
+
+pub fn difference(left: &[f64], right: &[f64]) -> Vec<f64> {
+    left.iter().zip(right).map(|(left, right)| left - right).collect()
+}
+
+/// `out += matrix * vector`, skipping zeros.
+#[pulp::with_simd(add_product = Arch::new())]
+#[inline(always)]
+pub fn add_product_in<'a, S: Simd>(
+    simd: S,
+    out: &'a mut [f64],
+    matrix: &'a Mat<f64>,
+    vector: &'a [f64],
+) {
+    for (column, &factor) in vector.iter().enumerate() {
+        if factor != 0.0 {
+            add_scaled_in(simd, out, factor, matrix.col_as_slice(column));
+        }
+    }
+}
+
+pub fn product(matrix: &Mat<f64>, vector: &[f64]) -> Vec<f64> {
+    let mut out = vec![0.0; matrix.nrows()];
+    add_product(&mut out, matrix, vector);
+    out
+}
