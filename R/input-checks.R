@@ -65,6 +65,10 @@ rephrase_errors <- function(expression, action) {
 list_values <- function(values, most = 8L) {
   if (is.factor(values)) values <- as.character(values)
   text <- if (is.character(values)) encodeString(values, quote = "\"") else as.character(values)
+  list_some(text, most)
+}
+
+list_some <- function(text, most = 8L) {
   shown <- paste(utils::head(text, most), collapse = ", ")
   if (length(text) > most) sprintf("%s and %d more", shown, length(text) - most) else shown
 }

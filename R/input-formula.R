@@ -7,7 +7,8 @@ formula_model <- function(formula, data = NULL, weights = NULL, subset = NULL,
   if (...length() > 0L) reject_arguments(...)
   data <- as_variable_source(data, "data")
   terms <- model_terms(formula, data)
-  values <- evaluate(attr(terms, "variables"), data, environment(terms), "the formula")
+  expressions <- attr(terms, "variables")
+  values <- evaluate(expressions, data, environment(terms), "the formula")
   offset_argument <- if (!missing(offset)) rlang::enquo(offset)
   offset <- evaluate_argument(offset_argument, data, "offset")
   weights <- if (!missing(weights)) evaluate_argument(rlang::enquo(weights), data, "weights")
@@ -15,19 +16,24 @@ formula_model <- function(formula, data = NULL, weights = NULL, subset = NULL,
 
   names(values) <- variable_names(terms)
   n <- NROW(values[[1L]])
-  variables <- predictor_variables(values, terms, n)
+  predictors <- -c(1L, attr(terms, "offset"))
+  variables <- clean_variables(values[predictors], n, is_call_each(expressions)[predictors])
+  offsets <- values[attr(terms, "offset")]
+  offsets[["(offset)"]] <- offset
   given <- list(
     x = variables,
     y = values[[1L]],
     weights = as_numbers(weights, "weights"),
-    offset = total_offset(values[attr(terms, "offset")], offset, n)
+    offset = total_offset(offsets, n)
   )
   row_names <- if (is.data.frame(data)) attr(data, "row.names")
   if (length(row_names) != n) row_names <- seq_len(n)
   model <- assemble_model(given, n, row_names, subset, na.action, names(values)[1L], event)
   model$data <- data
+  model$offsets <- offsets
   model$offset_argument <- if (!is.null(offset)) offset_argument
-  model$terms <- remember_bases(terms, values, data)
+  attr(terms, "predvars") <- remember_bases(expressions, values, data, environment(terms))
+  model$terms <- terms
   expand_model(model, model$x, terms, attr(terms, "intercept") == 1L, contrasts)
 }
 
@@ -39,23 +45,39 @@ with_terms <- function(model, term_labels) {
   parts <- c(lapply(term_labels, str2lang), offsets, if (!model$intercept) 0)
   right <- if (length(parts) > 0L) Reduce(function(a, b) call("+", a, b), parts) else 1
   terms <- model_terms(stats::as.formula(call("~", old[[2L]], right), environment(old)), model$data)
-  values <- evaluate(attr(terms, "variables"), model$data, environment(terms), "the formula")
-  names(values) <- variable_names(terms)
-  variables <- predictor_variables(values, terms, model$n_given)
-  if (!is.null(model$rows)) variables <- take_rows(variables, model$rows)
-  incomplete <- names(variables)[non_finite_columns(variables)]
-  if (length(incomplete) > 0L) {
-    abort(
-      sprintf("%s: missing or infinite values in rows that the fit uses.", quote_names(incomplete)),
-      " Models can be compared only on the same rows. Fit the first one to the complete rows."
-    )
+  names <- variable_names(terms)
+  known <- match(names, variable_names(old))
+  expressions <- attr(terms, "variables")
+  expressions[1L + which(!is.na(known))] <- attr(old, "predvars")[1L + known[!is.na(known)]]
+  variables <- model$variables
+  if (anyNA(known)) {
+    added <- c(1L, 1L + which(is.na(known)))
+    values <- evaluate(expressions[added], model$data, environment(old), "the formula")
+    names(values) <- names[is.na(known)]
+    variables <- c(variables, variables_on_same_rows(values, expressions[added], model))
+    expressions[added] <- remember_bases(expressions[added], values, model$data, environment(old))
   }
+  attr(terms, "predvars") <- expressions
+  model$terms <- terms
+  variables <- variables[names[-c(1L, attr(terms, "offset"))]]
   contrasts <- model$blueprint$contrasts
-  model$terms <- remember_bases(terms, values, model$data)
   expand_model(
     forget_columns(model), variables, terms, model$intercept,
     contrasts[names(contrasts) %in% names(variables)]
   )
+}
+
+variables_on_same_rows <- function(values, expressions, model) {
+  variables <- clean_variables(values, model$n_given, vouched = is_call_each(expressions))
+  if (!is.null(model$rows)) variables <- take_rows(variables, model$rows)
+  incomplete <- names(variables)[non_finite_columns(variables)]
+  if (length(incomplete) > 0L) {
+    abort(
+      quote_names(incomplete), ": missing or infinite values in rows that the fit uses. ",
+      "Models can be compared only on the same rows. Fit the first one to the complete rows."
+    )
+  }
+  variables
 }
 
 as_variable_source <- function(data, argument) {
@@ -127,33 +149,29 @@ variable_names <- function(terms) {
   names
 }
 
-predictor_variables <- function(values, terms, n) {
-  predictors <- -c(1L, attr(terms, "offset"))
-  # Wrapping a column in `factor()` or another call is how a user vouches for its levels.
-  bare <- function() vapply(as.list(attr(terms, "variables"))[-1L][predictors], is.symbol, NA)
-  clean_variables(values[predictors], n, vouched = !bare())
-}
+# Which arguments of a call are themselves calls. Wrapping a column in `factor()` or
+# another call is how a user vouches for its levels.
+is_call_each <- function(expressions) vapply(as.list(expressions)[-1L], is.call, NA)
 
-total_offset <- function(in_formula, argument, n) {
-  if (length(in_formula) == 0L && is.null(argument)) {
-    return(NULL)
+# The sum of a list of offsets, or NULL if it is empty.
+total_offset <- function(parts, n) {
+  total <- NULL
+  for (part in parts[!vapply(parts, is.null, NA)]) {
+    part <- as_numbers(part, "offset")
+    check_per_row(part, n, "offset")
+    total <- if (is.null(total)) part else total + part
   }
-  parts <- lapply(c(in_formula, if (!is.null(argument)) list(argument)), as_numbers, "offset")
-  for (part in parts) check_per_row(part, n, "offset")
-  Reduce(`+`, parts)
+  total
 }
 
 # Records what `ns()`, `scale()` or `x - mean(x)` learnt from the data, for use on `newdata`.
-remember_bases <- function(terms, values, data) {
-  variables <- attr(terms, "variables")
-  for (i in which(vapply(as.list(variables)[-1L], is.call, NA))) {
-    call <- variables[[i + 1L]]
+remember_bases <- function(expressions, values, data, env) {
+  for (i in which(is_call_each(expressions))) {
+    call <- expressions[[i + 1L]]
     if (identical(call[[1L]], quote(base::scale))) call[[1L]] <- quote(scale)
-    call <- stats::makepredictcall(values[[i]], call)
-    variables[[i + 1L]] <- freeze_summaries(call, data, environment(terms))
+    expressions[[i + 1L]] <- freeze_summaries(stats::makepredictcall(values[[i]], call), data, env)
   }
-  attr(terms, "predvars") <- variables
-  terms
+  expressions
 }
 
 freeze_summaries <- function(call, data, env) {
@@ -167,7 +185,7 @@ freeze_summaries <- function(call, data, env) {
     return(eval(call, data, env))
   }
   if (!name %in% c("function", "with", "~")) {
-    for (i in which(vapply(as.list(call), is.call, NA)[-1L]) + 1L) {
+    for (i in which(is_call_each(call)) + 1L) {
       call[[i]] <- freeze_summaries(call[[i]], data, env)
     }
   }

@@ -1,7 +1,10 @@
 # Size limits, set above real use so that a mistake is refused before it exhausts memory.
 size_limits <- list(
   formula_columns = 10000L,
-  expanded_cells = 2e9
+  expanded_cells = 2e9,
+  lambdas = 10000L,
+  repeats = 1000L,
+  steps = 1e6
 )
 
 # Factors and interactions can ask for far more cells than the data have.

@@ -57,11 +57,11 @@ as_predictor_matrix <- function(x, argument) {
 }
 
 from_matrix_package <- function(x, argument) {
-  # Rust validates a dgCMatrix. Other classes must be valid before Matrix's C code converts them.
+  # Matrix's C code trusts the slots when it converts or subsets.
+  rephrase_errors(methods::validObject(x), sprintf("use the malformed matrix `%s`", argument))
   if (class(x)[1L] == "dgCMatrix") {
     return(x)
   }
-  rephrase_errors(methods::validObject(x), sprintf("use the malformed matrix `%s`", argument))
   if (!methods::is(x, "sparseMatrix")) {
     return(methods::as(x, "matrix"))
   }

@@ -22,17 +22,26 @@
 # For a matrix only:
 #   given_columns (its column names, unchanged by selection), by_name (whether it had any)
 # For formula input only:
-#   terms, response (the outcome as given), data (as given), offset_argument (a quosure or NULL)
+#   terms, response (the outcome as given), data (as given), offset_argument (a quosure or NULL),
+#   offsets (the parts of `offset` by name, for all rows given)
 #
 # `weights`, `subset` and `offset` of formula input are looked up in `data` first. A function
 # with its own arguments forwards them as `weights = {{ weights }}`.
 model_data <- function(...) {
-  if (has_formula(...)) formula_model(...) else matrix_model(...)
+  first <- first_argument(...)
+  if (inherits(first, "formula") || (is.character(first) && length(first) == 1L)) {
+    formula_model(...)
+  } else if (inherits(first, "rarelogit_prepared")) {
+    first$model
+  } else {
+    matrix_model(...)
+  }
 }
 
-has_formula <- function(formula = NULL, ...) {
-  inherits(formula, "formula") || (is.character(formula) && length(formula) == 1L)
-}
+first_argument <- function(formula = NULL, ...) formula
+
+# Hands model data that are already built to a fitter, as in `logit_lasso(prepared(model))`.
+prepared <- function(model) structure(list(model = model), class = "rarelogit_prepared")
 
 # Settles the rows, reads the outcome and makes the columns. `given` holds `x` (a matrix or a list
 # of cleaned variables), `y`, `weights` and `offset`, with `n` rows each.

@@ -14,7 +14,7 @@ new_model_data <- function(model, newdata, offset = NULL) {
     if (is.null(offset) && !is.null(model$offset)) {
       abort("The model was fitted with an offset. Give the one for `newdata` as `offset`.")
     }
-    new$offset <- total_offset(NULL, offset, new$n)
+    new$offset <- total_offset(list(offset), new$n)
   }
   suspects <- non_finite_columns(new$x)
   refuse_infinite(rows_where(new$x, suspects, is.infinite))
@@ -40,7 +40,7 @@ replay_formula <- function(model, newdata, offset) {
     offset <- evaluate_argument(argument, newdata, "offset")
   }
   new <- match_variables(model, values[names(model$variables)], newdata)
-  new$offset <- total_offset(values[attr(terms, "offset") - 1L], offset, new$n)
+  new$offset <- total_offset(c(values[attr(terms, "offset") - 1L], list(offset)), new$n)
   new
 }
 
@@ -143,7 +143,6 @@ replay_matrix <- function(model, newdata) {
   } else {
     one_row <- is.atomic(newdata) && is.null(dim(newdata)) && length(wanted) > 1L
     x <- as_predictor_matrix(if (one_row) t(newdata) else newdata, "newdata")
-    if (isS4(x)) non_finite_columns(x) # validates it before Matrix's C code takes columns
     new <- list(n = nrow(x), row_names = dimnames(x)[[1L]])
     named <- !is.null(dimnames(x)[[2L]])
   }

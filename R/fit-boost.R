@@ -1,0 +1,97 @@
+#' Component-wise likelihood-based boosting
+#'
+#' Builds a sparse, shrunken model in small steps, each of which changes one coefficient.
+#' Confounders can be kept in the model unpenalised.
+#'
+#' Step 0 is the maximum likelihood fit of the intercept and the unpenalised terms. Each later step
+#' refreshes those, tries for every other column \eqn{x_j} the change
+#' \deqn{\frac{x_j'(y - p)}{x_j' W x_j + \nu},}{x'(y - p) / (x'Wx + penalty),}
+#' where \eqn{\nu}{penalty} is `penalty` and \eqn{W} the diagonal matrix of \eqn{p_i (1 - p_i)}, and
+#' keeps the one that leaves the least deviance.
+#'
+#' The degrees of freedom are the exact trace of the accumulated hat matrix, found without forming
+#' that matrix. AIC adds twice them to the deviance, and BIC \eqn{\log n}{log(n)} times them.
+#'
+#' @inheritParams logit_enet
+#' @param steps Whole number: the steps to take.
+#' @param penalty Number, not negative: larger values make smaller steps. By default it is chosen so
+#'   that, where there is signal, the best step comes after about the 50th.
+#' @param stop String: choose the step by `"aic"`, `"bic"` or cross-validated deviance (`"cv"`), or
+#'   keep the last (`"none"`).
+#' @param standardize The units in which columns are penalised. `NULL` leaves 0/1 columns as they
+#'   are, so that a rare exposure needs more evidence than a common one, and centres the others and
+#'   divides them by two standard deviations. `TRUE` centres all and divides them by their standard
+#'   deviation. `FALSE` leaves all as they are. Coefficients are reported on the original scale.
+#' @param folds For `stop = "cv"`: the number of folds, `"loo"`, or a vector with each row's fold.
+#' @param extend Logical: whether to double `steps`, up to four times, while the last step is best.
+#' @return A [rarelogit_fit] of subclass `rarelogit_boost`, with the chosen `step`, the `penalty`,
+#'   and `path`: a data frame of `step` (from 0), `deviance`, `df`, `aic`, `bic`, and after
+#'   cross-validation `cv_mean` and `cv_se`. A constant column gets 0.
+#'   [coef()][coef.rarelogit_fit] gives any other step.
+#' @references Tutz G, Binder H (2006). Generalized additive modeling with implicit variable
+#'   selection by likelihood-based boosting. *Biometrics* 62, 961-971.
+#' @family estimators
+#' @examples
+#' fit <- logit_boost(low ~ age + lwt + smoke + ht + ui + ftv, MASS::birthwt, unpenalized = "age")
+#' fit
+#' coef(fit, step = 10)
+#' @export
+logit_boost <- function(..., steps = 500, penalty = NULL, stop = c("aic", "bic", "cv", "none"),
+                        unpenalized = NULL, standardize = NULL, folds = 10, repeats = 1,
+                        extend = TRUE) {
+  check_number(steps, "steps", 0, size_limits$steps, whole = TRUE)
+  if (!is.null(penalty)) check_number(penalty, "penalty", 0)
+  if (!is.null(standardize)) check_flag(standardize, "standardize")
+  check_flag(extend, "extend")
+  model <- model_data(...)
+  recipe <- list(
+    method = "boost", steps = steps, extend = extend, penalty = penalty, standardize = standardize,
+    stop = check_choice(stop, "stop", c("aic", "bic", "cv", "none")),
+    unpenalized = predictor_columns(model, unpenalized, "unpenalized")
+  )
+  if (recipe$stop == "cv") {
+    recipe <- with_folds(recipe, model, folds, repeats)
+    if (is.null(recipe$folds)) abort("`stop = \"cv\"` needs `folds` other than 0.")
+  } else if (!missing(folds) || !missing(repeats)) {
+    abort("`folds` and `repeats` apply only with `stop = \"cv\"`.")
+  }
+  fit_model(model, recipe, match.call())
+}
+
+new_boost_fit <- function(fit, details) {
+  fit$step <- details$step
+  fit$penalty <- details$penalty
+  columns <- list(
+    step = seq_along(details$df) - 1L,
+    deviance = details$deviance,
+    df = details$df,
+    aic = details$deviance + 2 * details$df,
+    bic = details$deviance + log(sum(fit$model$trials)) * details$df
+  )
+  fit$path <- path_frame(columns, details$curve)
+  fit$updates <- details[c("free_columns", "free", "column", "change")]
+  fit <- mark_unbounded(fit, details$unbounded)
+  if (fit$recipe$stop != "none" && fit$step > 0L && fit$step == length(details$change)) {
+    fit$notes <- c(fit$notes, edge = paste0(
+      "The last step (", fit$step, ") is the best, so a later one may be better. ",
+      "Raise `steps` or lower `penalty`."
+    ))
+  }
+  class(fit) <- c("rarelogit_boost", "rarelogit_fit")
+  fit
+}
+
+# The fit as if it had stopped at `step`, as far as coefficients go.
+boost_at <- function(fit, step) {
+  updates <- fit$updates
+  check_number(step, "step", 0, length(updates$change), whole = TRUE)
+  taken <- seq_len(step)
+  coefficients <- numeric(length(fit$coefficients))
+  coefficients[updates$free_columns] <- updates$free[, step + 1L]
+  changed <- unique(updates$column[taken])
+  sums <- rowsum(updates$change[taken], updates$column[taken], reorder = FALSE)
+  coefficients[changed] <- coefficients[changed] + sums
+  fit$finite_coefficients <- coefficients
+  fit$coefficients[] <- with_infinities(coefficients, fit$unbounded)
+  fit
+}

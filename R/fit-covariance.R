@@ -1,0 +1,79 @@
+#' Covariance and leverages of a fit
+#'
+#' For maximum likelihood and Firth fits. Shrunken estimates are biased on purpose, so their
+#' covariance would give intervals that miss; see [select_bootstrap()] for those.
+#'
+#' With \eqn{W} the diagonal matrix of \eqn{w_i p_i (1 - p_i)}, the covariance is
+#' \eqn{(X'WX)^{-1}}{solve(X'WX)} and the leverages \eqn{h_i}{h} are the diagonal of
+#' \eqn{W^{1/2} X (X'WX)^{-1} X' W^{1/2}}{sqrt(W) X solve(X'WX) X' sqrt(W)}. The augmented form,
+#' which logistf reports, replaces \eqn{w_i}{w} by \eqn{w_i + 2 \tau h_i}{w + 2 tau h}. It differs
+#' only for uncorrected Firth fits. FLAC's covariance is that of its fit to the augmented data.
+#'
+#' @param object,model A fit from [logit_ml()] or [logit_firth()].
+#' @param type String: `"fisher"` or `"augmented"`.
+#' @param complete Logical: whether to keep the columns that cannot be estimated.
+#' @param ... Ignored.
+#' @return `vcov()`: a numeric matrix, with `NA` for coefficients that are `NA` or infinite.
+#'   `hatvalues()`: a numeric vector with a value per row.
+#' @examples
+#' fit <- logit_firth(low ~ age + smoke + ht, data = MASS::birthwt)
+#' sqrt(diag(vcov(fit)))
+#' head(hatvalues(fit))
+#' @importFrom stats vcov
+#' @export
+vcov.rarelogit_fit <- function(object, type = c("fisher", "augmented"), complete = TRUE, ...) {
+  type <- check_choice(type, "type", c("fisher", "augmented"))
+  covariance <- finite_covariance(object, type)
+  coefficients <- object$coefficients
+  covariance[!is.finite(coefficients), ] <- NA
+  covariance[, !is.finite(coefficients)] <- NA
+  dimnames(covariance) <- list(names(coefficients), names(coefficients))
+  kept <- complete | !is.na(coefficients)
+  covariance[kept, kept, drop = FALSE]
+}
+
+#' @rdname vcov.rarelogit_fit
+#' @importFrom stats hatvalues
+#' @export
+hatvalues.rarelogit_fit <- function(model, ...) {
+  require_likelihood(model, "Leverages")
+  per_row(model, fit_precision(model)$leverage)
+}
+
+# A generalised inverse of the information: right for every combination that can be estimated.
+finite_covariance <- function(fit, type = "fisher") {
+  require_likelihood(fit, "Standard errors")
+  if (fit$correction == "flac") {
+    request <- list(covariance = "fisher")
+    return(call_rust(rust_infer, fit$model, fit$recipe, request)$precision$covariance)
+  }
+  fit_precision(fit, if (type == "augmented" && fit$correction == "none") fit$tau else 0)$covariance
+}
+
+fit_precision <- function(fit, tau = 0) {
+  model <- fit$model
+  if (is.null(fit$divergence)) {
+    return(call_rust(rust_precision, model, fit$finite_coefficients, tau))
+  }
+  # In the limit, separated rows carry no information.
+  separated <- is.infinite(limiting_predictor(fit))
+  count <- length(model$names)
+  model$trials[separated] <- 0
+  model$events[separated] <- 0
+  if (!any(model$trials > 0)) {
+    return(list(covariance = matrix(0, count, count), leverage = model$trials))
+  }
+  model$offset <- replace(fit$linear_predictor, separated, 0)
+  call_rust(rust_precision, model, numeric(count), tau)
+}
+
+require_likelihood <- function(fit, what) {
+  check_fit(fit, "object")
+  if (!inherits(fit, "rarelogit_likelihood")) {
+    abort(
+      what, " are defined for maximum likelihood and Firth fits, not for shrunken ones. ",
+      "`select_bootstrap()` shows the variability of any fit.",
+      kind = "unavailable"
+    )
+  }
+}

@@ -1,0 +1,166 @@
+#' Ridge, lasso and elastic-net logistic regression
+#'
+#' Fits a path of penalties and chooses one by cross-validation. `logit_ridge()` has `alpha = 0` and
+#' `logit_lasso()` has `alpha = 1`. There may be more predictors than rows.
+#'
+#' The estimate minimises
+#' \deqn{-\frac{\ell(\beta)}{\sum_i w_i} + \lambda \sum_j f_j \left\{\alpha s_j |\beta_j| +
+#'   \frac{1 - \alpha}{2} (s_j \beta_j)^2\right\},}{
+#'   -l(b) / sum(w) + lambda sum f (alpha s |b| + (1 - alpha) (s b)^2 / 2),}
+#' where \eqn{\ell}{l} is the log-likelihood, \eqn{s_j}{s} the standard deviation of a column (with
+#' divisor \eqn{n}) and \eqn{f_j}{f} its penalty factor. The factors are rescaled to a mean of 1 and
+#' the intercept is not penalised, so `lambda` is on the scale of glmnet.
+#'
+#' The automatic path falls evenly in log from the least penalty that leaves no slope, and ends
+#' early once the fit stops improving. If cross-validation finds its last value best, it grows until
+#' the optimum is inside. Folds are stratified by outcome, and [set.seed()] governs them.
+#'
+#' @inheritParams logit_ml
+#' @param alpha Number from 0 (ridge) to 1 (lasso).
+#' @param lambda `NULL` for an automatic path, a numeric vector for your own, or one number to fit
+#'   there without cross-validation.
+#' @param folds The number of folds, `"loo"` to leave one out, a vector with each row's fold, or 0
+#'   for the path alone. Given folds can keep clusters together.
+#' @param repeats Whole number: how often random folds are drawn. More repeats steady the choice.
+#' @param rule String: `"min"` takes the best penalty, and `"1se"` the largest that is within one
+#'   standard error of it.
+#' @param measure String: `"deviance"`, `"auc"`, `"brier"`, `"class"` (the misclassified share) or
+#'   `"mae"` (mean absolute error).
+#' @param unpenalized Terms to leave unpenalised, such as confounders: a character vector of term or
+#'   column names, a one-sided formula, or positions of predictor columns.
+#' @param penalty_factor Numeric vector, not negative: one value per predictor column or per term,
+#'   or values named by terms or columns, with 1 for the rest. `Inf` excludes a column.
+#' @param standardize Logical: if `FALSE`, \eqn{s_j = 1}{s = 1}. Coefficients are always reported on
+#'   the original scale.
+#' @param n_lambda Whole number: the length of the automatic path.
+#' @param lambda_ratio Number between 0 and 1: the automatic path's last penalty over its first. By
+#'   default 1e-4, or 0.01 with more predictors than rows.
+#' @return A [rarelogit_fit] of subclass `rarelogit_enet`, with
+#'   * `lambda`: the chosen penalty; with `folds = 0`, the last of the path;
+#'   * `path`: a data frame of `lambda`, `df` (the number of slopes that are not 0), `deviance`, and
+#'     after cross-validation `cv_mean` and `cv_se`;
+#'   * `folds`: after cross-validation of unweighted 0/1 data, an integer matrix of each row's fold,
+#'     with a column per repeat;
+#'   * `alpha`.
+#'
+#'   A constant column gets 0. [coef()][coef.rarelogit_fit] solves at any other penalty.
+#' @family estimators
+#' @examples
+#' set.seed(1)
+#' fit <- logit_lasso(low ~ age + lwt + factor(race) + smoke + ht + ui + ftv, data = MASS::birthwt)
+#' fit
+#' coef(fit, lambda = 0.05)
+#'
+#' x <- as.matrix(MASS::birthwt[c("age", "lwt", "smoke", "ht")])
+#' coef(logit_ridge(x, MASS::birthwt$low, unpenalized = "age", folds = "loo"))
+#' @export
+logit_enet <- function(..., alpha = 0.5, lambda = NULL, folds = 10, repeats = 1,
+                       rule = c("min", "1se"), measure = "deviance", unpenalized = NULL,
+                       penalty_factor = NULL, standardize = TRUE, n_lambda = 100,
+                       lambda_ratio = NULL) {
+  check_number(alpha, "alpha", 0, 1)
+  check_flag(standardize, "standardize")
+  check_number(n_lambda, "n_lambda", 2, size_limits$lambdas, whole = TRUE)
+  if (!is.null(lambda_ratio)) check_number(lambda_ratio, "lambda_ratio", 0, 1, open = TRUE)
+  if (!is.null(lambda)) lambda <- sort(unique(check_lambda(lambda)), decreasing = TRUE)
+  model <- model_data(...)
+  recipe <- list(
+    method = "enet", alpha = alpha, standardize = standardize, extend = TRUE,
+    factors = penalty_factors(model, penalty_factor, unpenalized),
+    lambda = lambda, count = n_lambda, ratio = lambda_ratio, stop = TRUE,
+    rule = check_choice(rule, "rule", c("min", "1se")),
+    measure = check_choice(measure, "measure", c("deviance", "auc", "brier", "class", "mae"))
+  )
+  if (length(lambda) != 1L) recipe <- with_folds(recipe, model, folds, repeats)
+  fit_model(model, recipe, match.call())
+}
+
+#' @rdname logit_enet
+#' @export
+logit_ridge <- function(...) {
+  with_fixed_alpha(..., .alpha = 0, .call = match.call())
+}
+
+#' @rdname logit_enet
+#' @export
+logit_lasso <- function(...) {
+  with_fixed_alpha(..., .alpha = 1, .call = match.call())
+}
+
+with_fixed_alpha <- function(..., .alpha, .call) {
+  if ("alpha" %in% ...names()) {
+    abort("`alpha` is ", .alpha, " in this function. Use `logit_enet()` to choose it.")
+  }
+  fit <- logit_enet(..., alpha = .alpha)
+  fit$call <- .call
+  fit
+}
+
+check_lambda <- function(lambda) {
+  valid <- is.numeric(lambda) && all(is.finite(lambda)) && all(lambda >= 0)
+  if (!valid || length(lambda) == 0L || length(lambda) > size_limits$lambdas) {
+    abort(
+      "`lambda` must hold 1 to ", format_count(size_limits$lambdas),
+      " finite numbers that are not negative, not ", describe(lambda), "."
+    )
+  }
+  as.double(lambda)
+}
+
+new_enet_fit <- function(fit, details) {
+  fit$alpha <- fit$recipe$alpha
+  fit$lambda <- details$lambda[details$chosen]
+  fit$path <- path_frame(details[c("lambda", "df", "deviance")], details$curve)
+  fit$solutions <- details$path
+  fit$folds <- fold_matrix(details$fold_ids, fit$model)
+  fit <- mark_unbounded(fit, details$unbounded)
+  at_end <- !is.null(details$curve) && details$chosen == length(details$lambda)
+  if (at_end && !is.null(fit$recipe$lambda) && fit$lambda > 0) {
+    fit$notes <- c(fit$notes, edge = paste(
+      "The smallest of the given `lambda` is the best, so a smaller one may be better.",
+      "Leave `lambda` out to let the path find its own end."
+    ))
+  }
+  class(fit) <- c("rarelogit_enet", "rarelogit_fit")
+  fit
+}
+
+# Solves again at `lambda`: one number, or "min" or "1se" on the same folds.
+enet_at <- function(fit, lambda) {
+  recipe <- fit$recipe
+  if (is.character(lambda)) {
+    recipe$rule <- check_choice(lambda, "lambda", c("min", "1se"))
+    if (is.null(recipe$folds)) {
+      abort("`lambda = \"", lambda, "\"` needs a fit that was cross-validated.")
+    }
+  } else {
+    check_number(lambda, "lambda", 0)
+    recipe$lambda <- lambda
+    recipe$folds <- NULL
+  }
+  fit_model(fit$model, recipe, fit$call)
+}
+
+# The trace of the hat matrix of the active columns. For the lasso, their number.
+enet_df <- function(fit) {
+  model <- fit$model
+  active <- fit$finite_coefficients != 0 | model$assign == 0L
+  if (fit$alpha == 1 || fit$lambda == 0 || !any(active)) {
+    return(sum(active))
+  }
+  x <- as.matrix(design_matrix(model)[, active, drop = FALSE])
+  factors <- fit$recipe$factors
+  if (is.null(factors)) factors <- rep(1, sum(model$assign > 0L))
+  if (any(factors > 0)) factors <- factors / mean(ifelse(is.finite(factors), factors, 1))
+  total <- sum(model$trials)
+  penalty <- total * fit$lambda * (1 - fit$alpha) * c(if (model$intercept) 0, factors)[active]
+  if (fit$recipe$standardize) {
+    centred <- sweep(x, 2L, colSums(x * model$trials) / total)
+    penalty <- penalty * colSums(centred^2 * model$trials) / total
+  }
+  x <- x * sqrt(model$trials * stats::dlogis(fit$linear_predictor))
+  free <- qr(x[, penalty == 0, drop = FALSE])
+  rest <- sweep(qr.resid(free, x[, penalty > 0, drop = FALSE]), 2L, sqrt(penalty[penalty > 0]), "/")
+  squares <- if (ncol(rest) > 0L) svd(rest, 0L, 0L)$d^2
+  free$rank + sum(squares / (1 + squares))
+}

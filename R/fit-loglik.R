@@ -1,0 +1,62 @@
+#' Log-likelihood and size of a fit
+#'
+#' `logLik()` is the ordinary log-likelihood at the estimates, without any penalty, so that
+#' [stats::AIC()] and [stats::BIC()] do not depend on the units of a predictor. As in
+#' [stats::glm()], it includes the binomial coefficients of grouped outcomes, and `deviance()`
+#' compares it with a perfect fit to every row.
+#'
+#' The degrees of freedom are the number of estimable coefficients for maximum likelihood, Firth and
+#' heuristic fits; the number that are not 0 for the lasso; and the trace of the hat matrix for
+#' ridge, the elastic net and boosting.
+#'
+#' Weights are frequencies, so `nobs()` counts trials times weights, and is the same for grouped and
+#' expanded data. `df.residual()` goes with the deviance: rows of positive weight, less the degrees
+#' of freedom.
+#'
+#' @param object A [rarelogit_fit].
+#' @param ... Ignored.
+#' @return One number; from `logLik()`, of class `logLik` with the attributes `df` and `nobs`.
+#' @examples
+#' fit <- logit_ml(low ~ age + smoke, data = MASS::birthwt)
+#' logLik(fit)
+#' c(AIC(fit), BIC(fit), deviance(fit), nobs(fit))
+#' @importFrom stats logLik
+#' @export
+logLik.rarelogit_fit <- function(object, ...) {
+  check_fit(object, "object")
+  structure(
+    object$log_likelihood + log_binomial_coefficients(object$model),
+    df = fit_df(object), nobs = stats::nobs(object), class = "logLik"
+  )
+}
+
+#' @rdname logLik.rarelogit_fit
+#' @importFrom stats nobs
+#' @export
+nobs.rarelogit_fit <- function(object, ...) {
+  total <- sum(object$model$trials)
+  if (total == round(total) && total <= .Machine$integer.max) as.integer(total) else total
+}
+
+#' @rdname logLik.rarelogit_fit
+#' @importFrom stats df.residual
+#' @export
+df.residual.rarelogit_fit <- function(object, ...) {
+  sum(object$model$trials > 0) - fit_df(object)
+}
+
+fit_df <- function(fit) {
+  switch(fit$recipe$method,
+    enet = enet_df(fit),
+    boost = fit$path$df[fit$step + 1L],
+    length(fit$estimable)
+  )
+}
+
+# Through the beta function, which allows counts that are not whole.
+log_binomial_coefficients <- function(model) {
+  mixed <- model$y > 0 & model$y < 1 & model$trials > 0
+  size <- model$size[mixed]
+  events <- model$y[mixed] * size
+  -sum(model$trials[mixed] / size * (log1p(size) + lbeta(events + 1, size - events + 1)))
+}

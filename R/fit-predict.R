@@ -1,0 +1,153 @@
+#' Predictions from a fit
+#'
+#' Columns and factor levels of `newdata` are matched by name, and bases such as `ns()`, `scale()`
+#' and `x - mean(x)` are those of the original data. A matrix without column names is matched by
+#' position. Rows with a missing predictor give `NA`.
+#'
+#' An interval is \eqn{\eta \pm z \sqrt{x'Vx}}{eta +- z sqrt(x'Vx)} on the scale of the linear
+#' predictor \eqn{\eta}{eta}, with \eqn{V} from [vcov()][vcov.rarelogit_fit], and is then
+#' transformed, so that risks stay between 0 and 1. Under separation, rows that the model predicts
+#' with certainty have an infinite linear predictor and no standard error.
+#'
+#' @param object A [rarelogit_fit].
+#' @param newdata A data frame, matrix or sparse matrix, or `NULL` for the rows of the fit.
+#' @param type String: `"link"` for log odds, `"response"` for risks, `"terms"` for each term's
+#'   centred share of the log odds, or `"class"`.
+#' @param se.fit Logical: whether to add standard errors. Needs a maximum likelihood or Firth fit.
+#' @param interval String: `"none"` or `"confidence"`. Needs a maximum likelihood or Firth fit.
+#' @param level Number between 0 and 1: the confidence level.
+#' @param offset Numeric vector: the offset for `newdata`, if one was given as an argument of the
+#'   fitter and cannot be computed from the columns of `newdata`.
+#' @param threshold Number from 0 to 1: `type = "class"` predicts the event above this risk.
+#' @param lambda,step One value, as in [coef()][coef.rarelogit_fit].
+#' @param ... Must be empty.
+#' @return A numeric vector; for `"terms"` a matrix with the attribute `constant`; for `"class"` a
+#'   factor. With `se.fit`, a list of `fit` and `se.fit`. With an interval, a data frame of `fit`,
+#'   `lwr` and `upr`, and `se.fit` if asked for.
+#' @examples
+#' fit <- logit_firth(low ~ age + smoke, data = MASS::birthwt)
+#' mothers <- data.frame(age = 25, smoke = 0:1)
+#' predict(fit, mothers, type = "response", interval = "confidence")
+#' @importFrom stats predict
+#' @export
+predict.rarelogit_fit <- function(object, newdata = NULL,
+                                  type = c("link", "response", "terms", "class"),
+                                  se.fit = FALSE, # nolint: object_name_linter.
+                                  interval = c("none", "confidence"), level = 0.95, ...,
+                                  offset = NULL, threshold = 0.5, lambda = NULL, step = NULL) {
+  check_fit(object, "object")
+  reject_arguments(...)
+  type <- check_choice(type, "type", c("link", "response", "terms", "class"))
+  with_interval <- check_choice(interval, "interval", c("none", "confidence")) != "none"
+  check_flag(se.fit, "se.fit")
+  check_number(level, "level", 0, 1, open = TRUE)
+  check_number(threshold, "threshold", 0, 1)
+  if ((with_interval && type == "terms") || ((with_interval || se.fit) && type == "class")) {
+    abort("`type = \"", type, "\"` has no ", if (with_interval) "interval." else "standard error.")
+  }
+  fit <- fit_at(object, lambda, step)
+  rows <- prediction_rows(fit, newdata, offset)
+  if (type == "terms") {
+    return(predict_terms(fit, rows, se.fit))
+  }
+  link <- limiting_predictor(fit, rows)
+  if (type == "class") {
+    return(predict_class(fit, label_rows(link, rows), threshold))
+  }
+  columns <- list(fit = link)
+  if (se.fit || with_interval) {
+    error <- row_errors(design_matrix(fit$model, rows$x, rows$n), finite_covariance(fit))
+    error[!is.finite(link)] <- NA
+    margin <- stats::qnorm((1 + level) / 2) * error
+    if (with_interval) columns <- c(columns, list(lwr = link - margin, upr = link + margin))
+  }
+  if (type == "response") columns <- lapply(columns, stats::plogis)
+  if (se.fit) columns$se.fit <- if (type == "response") error * stats::dlogis(link) else error
+  columns <- lapply(columns, label_rows, rows)
+  if (with_interval) as.data.frame(columns) else if (se.fit) columns else columns$fit
+}
+
+# As from `new_model_data()`, with the `na.action` by which results are padded.
+prediction_rows <- function(fit, newdata = NULL, offset = NULL) {
+  model <- fit$model
+  if (!is.null(newdata)) {
+    return(new_model_data(model, newdata, offset))
+  }
+  if (!is.null(offset)) abort("`offset` applies only with `newdata`.")
+  list(
+    x = model$x, offset = model$offset, n = length(model$trials),
+    row_names = model$row_names, na.action = model$na.action
+  )
+}
+
+# The linear predictor, infinite in the rows that a separated fit predicts with certainty.
+limiting_predictor <- function(fit, rows = prediction_rows(fit)) {
+  link <- linear_combination(fit$model, rows, fit$finite_coefficients)
+  if (!is.null(rows$offset)) link <- link + rows$offset
+  if (!is.null(fit$divergence)) {
+    drift <- linear_combination(fit$model, rows, fit$divergence)
+    certain <- which(abs(drift) > 1e-6)
+    link[certain] <- Inf * sign(drift[certain])
+  }
+  replace(link, rows$incomplete, NA)
+}
+
+linear_combination <- function(model, rows, coefficients) {
+  start <- rep(if (model$intercept) coefficients[1L] else 0, rows$n)
+  rust_value(rust_linear_predictor(rows$x, coefficients[model$assign > 0L], start))
+}
+
+# sqrt(x' V x) for each row, in blocks so that a sparse `x` is never dense as a whole.
+row_errors <- function(x, covariance) {
+  block <- (seq_len(nrow(x)) - 1L) %/% ceiling(1e7 / ncol(x))
+  variances <- lapply(split(seq_len(nrow(x)), block), function(rows) {
+    part <- as.matrix(x[rows, , drop = FALSE])
+    rowSums((part %*% covariance) * part)
+  })
+  sqrt(pmax(as.double(unlist(variances, use.names = FALSE)), 0))
+}
+
+predict_class <- function(fit, link, threshold) {
+  levels <- c(fit$model$outcome$reference, fit$model$outcome$event)
+  codes <- 1L + (link > stats::qlogis(threshold))
+  structure(codes, levels = levels, class = "factor")
+}
+
+predict_terms <- function(fit, rows, with_errors) {
+  model <- fit$model
+  coefficients <- replace(fit$coefficients, is.na(fit$coefficients), 0)
+  centres <- model$intercept * as.vector(rep(1, length(model$trials)) %*% design_matrix(model)) /
+    length(model$trials)
+  x <- sweep(as.matrix(design_matrix(model, rows$x, rows$n)), 2L, centres)
+  by_term <- function(compute) {
+    values <- vapply(
+      seq_along(model$term_labels),
+      function(term) compute(x[, model$assign == term, drop = FALSE], model$assign == term),
+      numeric(rows$n)
+    )
+    dimensions <- c(rows$n, length(model$term_labels))
+    stats::napredict(
+      rows$na.action, array(values, dimensions, list(rows$row_names, model$term_labels))
+    )
+  }
+  shares <- by_term(function(block, columns) drop(block %*% coefficients[columns]))
+  attr(shares, "constant") <- sum(centres * coefficients)
+  if (!with_errors) {
+    return(shares)
+  }
+  covariance <- stats::vcov(fit)
+  covariance[is.na(fit$coefficients), ] <- 0
+  covariance[, is.na(fit$coefficients)] <- 0
+  errors <- by_term(function(block, columns) {
+    row_errors(block, covariance[columns, columns, drop = FALSE])
+  })
+  list(fit = shares, se.fit = errors)
+}
+
+# Names a value per row, and pads it where `na.exclude` left rows out.
+label_rows <- function(values, rows) {
+  names(values) <- rows$row_names
+  stats::napredict(rows$na.action, values)
+}
+
+per_row <- function(fit, values) label_rows(values, fit$model)

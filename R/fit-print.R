@@ -1,0 +1,104 @@
+#' @rdname rarelogit_fit
+#' @export
+print.rarelogit_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_terms = 60L,
+                                ...) {
+  check_fit(x, "x")
+  writeLines(c(fit_title(x), describe_call(x$call), describe_outcome(x$model), fit_tuning(x)))
+  coefficients <- x$coefficients
+  is_zero <- coefficients %in% 0 & !inherits(x, "rarelogit_likelihood")
+  shown <- utils::head(coefficients[!is_zero], max_terms)
+  cat("\nCoefficients (log odds):\n")
+  if (length(shown) > 0L) print(format_numbers(shown, digits), quote = FALSE, print.gap = 2L)
+  hidden <- sum(!is_zero) - length(shown)
+  if (hidden > 0L) cat("... and", hidden, "more: see coef().\n")
+  if (any(is_zero)) writeLines(strwrap(paste("Zero:", list_some(names(coefficients)[is_zero]))))
+  print_notes(x$notes)
+  invisible(x)
+}
+
+fit_title <- function(fit) {
+  recipe <- fit$recipe
+  switch(recipe$method,
+    likelihood = if (recipe$tau == 0) {
+      "Maximum likelihood logistic regression"
+    } else {
+      paste0(
+        "Firth logistic regression",
+        if (recipe$correction != "none") paste(" with", toupper(recipe$correction)),
+        if (recipe$tau != 0.5) sprintf(" (tau = %g)", recipe$tau)
+      )
+    },
+    heuristic = "Logistic regression with heuristic shrinkage",
+    enet = switch(as.character(recipe$alpha),
+      "0" = "Ridge logistic regression",
+      "1" = "Lasso logistic regression",
+      sprintf("Elastic-net logistic regression (alpha = %g)", recipe$alpha)
+    ),
+    boost = "Boosted logistic regression"
+  )
+}
+
+# `do.call()` puts whole data sets into a call, so only its start is shown.
+describe_call <- function(call) {
+  if (is.null(call)) {
+    return(NULL)
+  }
+  lines <- deparse(call, width.cutoff = 70L, nlines = 5L)
+  if (length(lines) == 5L) lines[5L] <- "    ..."
+  c(paste("Call:", lines[1L]), lines[-1L])
+}
+
+describe_outcome <- function(model) {
+  outcome <- model$outcome
+  omitted <- length(model$na.action)
+  c(
+    sprintf("Event: %s = %s (against %s)", outcome$name, outcome$event, outcome$reference),
+    paste0(
+      "Data: ", count_of(sum(model$events), "event"), " in ",
+      count_of(sum(model$trials), "observation"),
+      if (omitted > 0L) paste0("; ", count_of(omitted, "row"), " with missing values left out")
+    )
+  )
+}
+
+count_of <- function(count, noun) paste0(format_count(count), " ", noun, if (count != 1) "s")
+
+# One line on how much was shrunk and why; NULL for likelihood fits.
+fit_tuning <- function(fit) {
+  recipe <- fit$recipe
+  switch(recipe$method,
+    heuristic = sprintf("Shrinkage factor: %.3g", fit$shrinkage),
+    enet = paste0(
+      sprintf("Lambda: %.3g", fit$lambda),
+      if (!is.null(recipe$folds)) {
+        sprintf(", by %s (%s, rule \"%s\")", describe_folds(recipe$folds), recipe$measure, recipe$rule)
+      } else if (nrow(fit$path) > 1L) {
+        sprintf(", the last of a path of %d; none was chosen", nrow(fit$path))
+      }
+    ),
+    boost = paste0(
+      sprintf("Step: %d of %d", fit$step, nrow(fit$path) - 1L),
+      switch(recipe$stop, aic = ", by AIC", bic = ", by BIC", none = "",
+        cv = paste(", by", describe_folds(recipe$folds))
+      ),
+      "; penalty ", format_count(signif(fit$penalty, 3L))
+    )
+  )
+}
+
+describe_folds <- function(folds) {
+  count <- if (is.null(folds$ids)) folds$count else max(folds$ids)
+  paste0(
+    if (isTRUE(folds$repeats > 1)) paste(folds$repeats, "x "),
+    if (is.finite(count)) paste0(count, "-fold") else "leave-one-out", " cross-validation"
+  )
+}
+
+# Each number by itself, so that one tiny coefficient does not lengthen the rest.
+format_numbers <- function(numbers, digits) {
+  vapply(numbers, format, "", digits = digits)
+}
+
+print_notes <- function(notes) {
+  if (length(notes) > 0L) writeLines(c("", strwrap(paste("Note:", notes), exdent = 2L)))
+}
