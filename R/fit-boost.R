@@ -24,6 +24,7 @@
 #'   deviation. `FALSE` leaves all as they are. Coefficients are reported on the original scale.
 #' @param folds For `stop = "cv"`: the number of folds, `"loo"`, or a vector with each row's fold.
 #' @param extend Logical: whether to double `steps`, up to four times, while the last step is best.
+#'   By default it does so unless `steps` is given.
 #' @return A [rarelogit_fit] of subclass `rarelogit_boost`, with the chosen `step`, the `penalty`,
 #'   and `path`: a data frame of `step` (from 0), `deviance`, `df`, `aic`, `bic`, and after
 #'   cross-validation `cv_mean` and `cv_se`. A constant column gets 0.
@@ -38,7 +39,7 @@
 #' @export
 logit_boost <- function(..., steps = 500, penalty = NULL, stop = c("aic", "bic", "cv", "none"),
                         unpenalized = NULL, standardize = NULL, folds = 10, repeats = 1,
-                        extend = TRUE) {
+                        extend = missing(steps)) {
   check_number(steps, "steps", 0, size_limits$steps, whole = TRUE)
   if (!is.null(penalty)) check_number(penalty, "penalty", 0)
   if (!is.null(standardize)) check_flag(standardize, "standardize")
@@ -59,6 +60,7 @@ logit_boost <- function(..., steps = 500, penalty = NULL, stop = c("aic", "bic",
 }
 
 new_boost_fit <- function(fit, details) {
+  refuse_unbounded(fit, details$unbounded)
   fit$step <- details$step
   fit$penalty <- details$penalty
   columns <- list(
@@ -70,7 +72,6 @@ new_boost_fit <- function(fit, details) {
   )
   fit$path <- path_frame(columns, details$curve)
   fit$updates <- details[c("free_columns", "free", "column", "change")]
-  fit <- mark_unbounded(fit, details$unbounded)
   if (fit$recipe$stop != "none" && fit$step > 0L && fit$step == length(details$change)) {
     fit$notes <- c(fit$notes, edge = paste0(
       "The last step (", fit$step, ") is the best, so a later one may be better. ",
@@ -92,6 +93,6 @@ boost_at <- function(fit, step) {
   sums <- rowsum(updates$change[taken], updates$column[taken], reorder = FALSE)
   coefficients[changed] <- coefficients[changed] + sums
   fit$finite_coefficients <- coefficients
-  fit$coefficients[] <- with_infinities(coefficients, fit$unbounded)
+  fit$coefficients[] <- coefficients
   fit
 }

@@ -49,7 +49,7 @@ fit_at <- function(fit, lambda, step) {
 #' @param fit A fit from [logit_enet()], [logit_ridge()], [logit_lasso()] or [logit_boost()].
 #' @return A numeric matrix with a row per coefficient and a column per row of `fit$path`.
 #' @examples
-#' fit <- logit_lasso(low ~ lwt + smoke + ht, data = MASS::birthwt, folds = 0, n_lambda = 5)
+#' fit <- logit_lasso(low ~ lwt + smoke + ht, data = MASS::birthwt, folds = 0, nlambda = 5)
 #' path_coefficients(fit)
 #' @export
 path_coefficients <- function(fit) {
@@ -68,7 +68,7 @@ path_coefficients <- function(fit) {
     for (row in unique(updates$column)) path[row, ] <- cumsum(path[row, ])
     path[updates$free_columns, ] <- path[updates$free_columns, ] + updates$free
   }
-  with_infinities(path, which(row(path) %in% fit$unbounded))
+  path
 }
 
 #' Terms that a fit uses

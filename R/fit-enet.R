@@ -13,7 +13,10 @@
 #'
 #' The automatic path falls evenly in log from the least penalty that leaves no slope, and ends
 #' early once the fit stops improving. If cross-validation finds its last value best, it grows until
-#' the optimum is inside. Folds are stratified by outcome, and [set.seed()] governs them.
+#' the optimum is inside. Folds are stratified by outcome, and [set.seed()] governs them. Whole-number
+#' weights are dealt to the folds as that many individuals.
+#'
+#' It is an error if terms without a penalty separate the outcome, since no finite estimate exists.
 #'
 #' @inheritParams logit_ml
 #' @param alpha Number from 0 (ridge) to 1 (lasso).
@@ -32,9 +35,11 @@
 #'   or values named by terms or columns, with 1 for the rest. `Inf` excludes a column.
 #' @param standardize Logical: if `FALSE`, \eqn{s_j = 1}{s = 1}. Coefficients are always reported on
 #'   the original scale.
-#' @param n_lambda Whole number: the length of the automatic path.
-#' @param lambda_ratio Number between 0 and 1: the automatic path's last penalty over its first. By
-#'   default 1e-4, or 0.01 with more predictors than rows.
+#' @param nlambda Whole number: the length of the automatic path.
+#' @param lambda_min_ratio Number between 0 and 1: the automatic path's last penalty over its first.
+#'   By default 1e-4, or 0.01 with more predictors than rows.
+#' @param grid String: an `"adaptive"` automatic path may end early or grow, a `"glmnet"` one may
+#'   only end early, and a `"fixed"` one has exactly `nlambda` values.
 #' @return A [rarelogit_fit] of subclass `rarelogit_enet`, with
 #'   * `lambda`: the chosen penalty; with `folds = 0`, the last of the path;
 #'   * `path`: a data frame of `lambda`, `df` (the number of slopes that are not 0), `deviance`, and
@@ -56,18 +61,21 @@
 #' @export
 logit_enet <- function(..., alpha = 0.5, lambda = NULL, folds = 10, repeats = 1,
                        rule = c("min", "1se"), measure = "deviance", unpenalized = NULL,
-                       penalty_factor = NULL, standardize = TRUE, n_lambda = 100,
-                       lambda_ratio = NULL) {
+                       penalty_factor = NULL, standardize = TRUE, nlambda = 100,
+                       lambda_min_ratio = NULL, grid = c("adaptive", "fixed", "glmnet")) {
+  grid <- check_choice(grid, "grid", c("adaptive", "fixed", "glmnet"))
   check_number(alpha, "alpha", 0, 1)
   check_flag(standardize, "standardize")
-  check_number(n_lambda, "n_lambda", 2, size_limits$lambdas, whole = TRUE)
-  if (!is.null(lambda_ratio)) check_number(lambda_ratio, "lambda_ratio", 0, 1, open = TRUE)
+  check_number(nlambda, "nlambda", 2, size_limits$lambdas, whole = TRUE)
+  if (!is.null(lambda_min_ratio)) {
+    check_number(lambda_min_ratio, "lambda_min_ratio", 0, 1, open = TRUE)
+  }
   if (!is.null(lambda)) lambda <- sort(unique(check_lambda(lambda)), decreasing = TRUE)
   model <- model_data(...)
   recipe <- list(
-    method = "enet", alpha = alpha, standardize = standardize, extend = TRUE,
+    method = "enet", alpha = alpha, standardize = standardize, extend = grid == "adaptive",
     factors = penalty_factors(model, penalty_factor, unpenalized),
-    lambda = lambda, count = n_lambda, ratio = lambda_ratio, stop = TRUE,
+    lambda = lambda, count = nlambda, ratio = lambda_min_ratio, stop = grid != "fixed",
     rule = check_choice(rule, "rule", c("min", "1se")),
     measure = check_choice(measure, "measure", c("deviance", "auc", "brier", "class", "mae"))
   )
@@ -108,17 +116,17 @@ check_lambda <- function(lambda) {
 }
 
 new_enet_fit <- function(fit, details) {
+  refuse_unbounded(fit, details$unbounded)
   fit$alpha <- fit$recipe$alpha
   fit$lambda <- details$lambda[details$chosen]
   fit$path <- path_frame(details[c("lambda", "df", "deviance")], details$curve)
   fit$solutions <- details$path
   fit$folds <- fold_matrix(details$fold_ids, fit$model)
-  fit <- mark_unbounded(fit, details$unbounded)
   at_end <- !is.null(details$curve) && details$chosen == length(details$lambda)
-  if (at_end && !is.null(fit$recipe$lambda) && fit$lambda > 0) {
+  if (at_end && (!is.null(fit$recipe$lambda) || !fit$recipe$extend) && fit$lambda > 0) {
     fit$notes <- c(fit$notes, edge = paste(
-      "The smallest of the given `lambda` is the best, so a smaller one may be better.",
-      "Leave `lambda` out to let the path find its own end."
+      "The smallest `lambda` tried is the best, so a smaller one may be better.",
+      "Leave out `lambda` and `grid` to let the path find its own end."
     ))
   }
   class(fit) <- c("rarelogit_enet", "rarelogit_fit")

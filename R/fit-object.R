@@ -49,25 +49,6 @@ check_fit <- function(fit, argument = "fit") {
   }
 }
 
-# Penalised fits whose unpenalised columns separate the outcome; `unbounded` are their positions.
-mark_unbounded <- function(fit, unbounded) {
-  if (length(unbounded) > 0L) {
-    fit$unbounded <- unbounded
-    fit$coefficients <- with_infinities(fit$coefficients, unbounded)
-    fit$notes <- c(fit$notes, separation = paste0(
-      "Terms without a penalty separate the outcome, so there is no finite estimate of ",
-      quote_names(fit$model$names[unbounded]), ". Penalise them, or use `logit_firth()`."
-    ))
-  }
-  fit
-}
-
-with_infinities <- function(coefficients, positions) {
-  positions <- positions[coefficients[positions] != 0]
-  coefficients[positions] <- Inf * sign(coefficients[positions])
-  coefficients
-}
-
 #' Fitted models
 #'
 #' Every fitter returns a plain list of class `rarelogit_fit`. It holds its data, so that it can be

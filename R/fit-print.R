@@ -11,7 +11,7 @@ print.rarelogit_fit <- function(x, digits = max(3L, getOption("digits") - 3L), m
   if (length(shown) > 0L) print(format_numbers(shown, digits), quote = FALSE, print.gap = 2L)
   hidden <- sum(!is_zero) - length(shown)
   if (hidden > 0L) cat("... and", hidden, "more: see coef().\n")
-  if (any(is_zero)) writeLines(strwrap(paste("Zero:", list_some(names(coefficients)[is_zero]))))
+  if (any(is_zero)) writeLines(strwrap(paste("Exactly 0:", list_some(names(coefficients)[is_zero]))))
   print_notes(x$notes)
   invisible(x)
 }

@@ -111,3 +111,14 @@ named_columns <- function(model, names, argument) {
   columns <- c(split(seq_len(sum(slopes)), factor(model$assign[slopes], terms)), seq_len(sum(slopes)))
   unname(columns[positions])
 }
+
+# `unbounded` are the positions of unpenalised coefficients that separate the outcome.
+refuse_unbounded <- function(fit, unbounded) {
+  if (length(unbounded) > 0L) {
+    abort(
+      "Terms without a penalty separate the outcome, so there is no finite estimate of ",
+      quote_names(fit$model$names[unbounded]), ". Penalise them, or use `logit_firth()`.",
+      kind = "separation"
+    )
+  }
+}

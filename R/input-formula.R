@@ -142,11 +142,10 @@ drop_unused_variables <- function(terms) {
 
 # Named as the columns of a model frame.
 variable_names <- function(terms) {
-  variables <- as.list(attr(terms, "variables"))[-1L]
-  names <- as.character(variables)
-  calls <- !vapply(variables, is.symbol, NA)
-  if (any(calls)) names[calls] <- vapply(variables[calls], deparse1, "", backtick = TRUE)
-  names
+  name <- function(variable) {
+    if (is.symbol(variable)) as.character(variable) else deparse1(variable, backtick = TRUE)
+  }
+  vapply(as.list(attr(terms, "variables"))[-1L], name, "")
 }
 
 # Which arguments of a call are themselves calls. Wrapping a column in `factor()` or
