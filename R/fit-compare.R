@@ -107,7 +107,7 @@ print.rarelogit_comparison <- function(x, digits = 3L, max_terms = 30L, ...) {
   hidden <- length(terms) - max_terms
   table <- rbind(
     utils::head(table, max_terms),
-    if (hidden > 0L) matrix("", 1L, ncol(table), dimnames = list(sprintf("(%d more)", hidden), NULL)),
+    if (hidden > 0L) matrix("", 1L, ncol(table), dimnames = list(sprintf("(%d more)", hidden))),
     " " = "",
     "Nonzero slopes" = methods$nonzero,
     Deviance = sprintf("%.1f", methods$deviance),

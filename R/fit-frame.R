@@ -10,7 +10,8 @@
 #' @param evaluate Logical: whether to return the new fit or its call.
 #' @return `update()`: a fit. `model.frame()`: a data frame of the rows used, in which text has
 #'   become factors, and dates and labelled columns numbers. `model.matrix()`: a numeric matrix with
-#'   the intercept column, sparse if the input was. `formula()` and `terms()`: those objects.
+#'   the intercept column, sparse if the input was or if factors would make it huge.
+#'   `formula()` and `terms()`: those objects.
 #' @examples
 #' fit <- logit_firth(low ~ age + smoke, data = MASS::birthwt)
 #' coef(update(fit, . ~ . + ht, correction = "flic"))

@@ -11,7 +11,9 @@ print.rarelogit_fit <- function(x, digits = max(3L, getOption("digits") - 3L), m
   if (length(shown) > 0L) print(format_numbers(shown, digits), quote = FALSE, print.gap = 2L)
   hidden <- sum(!is_zero) - length(shown)
   if (hidden > 0L) cat("... and", hidden, "more: see coef().\n")
-  if (any(is_zero)) writeLines(strwrap(paste("Exactly 0:", list_some(names(coefficients)[is_zero]))))
+  if (any(is_zero)) {
+    writeLines(strwrap(paste("Exactly 0:", list_some(names(coefficients)[is_zero])), exdent = 2L))
+  }
   print_notes(x$notes)
   invisible(x)
 }
@@ -71,7 +73,8 @@ fit_tuning <- function(fit) {
     enet = paste0(
       sprintf("Lambda: %.3g", fit$lambda),
       if (!is.null(recipe$folds)) {
-        sprintf(", by %s (%s, rule \"%s\")", describe_folds(recipe$folds), recipe$measure, recipe$rule)
+        folds <- describe_folds(recipe$folds)
+        sprintf(", by %s (%s, rule \"%s\")", folds, recipe$measure, recipe$rule)
       } else if (nrow(fit$path) > 1L) {
         sprintf(", the last of a path of %d; none was chosen", nrow(fit$path))
       }

@@ -108,8 +108,8 @@ named_columns <- function(model, names, argument) {
       ", which the model does not have. Its terms are ", quote_names(model$term_labels), "."
     )
   }
-  columns <- c(split(seq_len(sum(slopes)), factor(model$assign[slopes], terms)), seq_len(sum(slopes)))
-  unname(columns[positions])
+  columns <- seq_len(sum(slopes))
+  unname(c(split(columns, factor(model$assign[slopes], terms)), columns)[positions])
 }
 
 # `unbounded` are the positions of unpenalised coefficients that separate the outcome.

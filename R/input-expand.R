@@ -115,8 +115,9 @@ contrast_matrix <- function(value, choice, name) {
 
 category_levels <- function(value) if (is.logical(value)) c("FALSE", "TRUE") else levels(value)
 
-# Returns `x` (a list of columns), their `names`, and `assign`, the term of each.
-expand_variables <- function(variables, blueprint) {
+# Returns `x`, its column `names`, and `assign`, the term of each column. `x` is a list of columns,
+# or a dgCMatrix if factors with many levels would fill more than `dense_cells` mostly with zeros.
+expand_variables <- function(variables, blueprint, dense_cells = 2e7) {
   terms <- blueprint$terms
   first <- if (is.null(blueprint$indicators)) unlist(terms) else vapply(terms, `[`, 0L, 1L)
   as_is <- !vapply(variables, is.matrix, NA) & !names(variables) %in% names(blueprint$contrasts)
@@ -132,13 +133,31 @@ expand_variables <- function(variables, blueprint) {
     return(list(x = unname(x), names = names, assign = seq_along(terms)))
   }
 
-  check_expansion(variables, terms[!direct])
+  cells <- expanded_cells(variables, terms[!direct])
+  if (cells > dense_cells && any(lengths(blueprint$xlevels) > 20L)) {
+    return(expand_sparsely(variables, blueprint, ceiling(cells / dense_cells)))
+  }
   names(x) <- names
   blocks <- lapply(seq_along(terms), function(j) {
     if (direct[j]) x[j] else term_columns(variables, blueprint, j)
   })
   x <- unlist(blocks, recursive = FALSE)
   list(x = unname(x), names = names(x), assign = rep(seq_along(terms), lengths(blocks)))
+}
+
+# A block of rows at a time, keeping only what is not 0.
+expand_sparsely <- function(variables, blueprint, blocks) {
+  n <- NROW(variables[[1L]])
+  parts <- lapply(split(seq_len(n), ceiling(seq_len(n) * blocks / n)), function(rows) {
+    part <- expand_variables(take_rows(variables, rows), blueprint, Inf)
+    kept <- lapply(part$x, function(column) which(column != 0 | is.na(column)))
+    part$x <- Matrix::sparseMatrix(
+      unlist(kept), p = c(0L, cumsum(lengths(kept))), x = as.double(unlist(Map(`[`, part$x, kept))),
+      dims = c(length(rows), length(kept))
+    )
+    part
+  })
+  replace(parts[[1L]], "x", list(do.call(rbind, unname(lapply(parts, `[[`, "x")))))
 }
 
 term_columns <- function(variables, blueprint, term) {

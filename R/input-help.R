@@ -32,6 +32,8 @@
 #' | `cbind(events, non_events)` | The first column |
 #' | Proportions, with the trials as `weights` | |
 #'
+#' If the default event has a name such as "control" or "no", a warning asks for `event`.
+#'
 #' @section Predictors:
 #' Labelled columns count as their numbers, with SPSS missing-value codes as `NA`; use
 #' `haven::as_factor()` for categories. Dates count in days, and date-times in seconds. Unused
@@ -60,7 +62,7 @@
 #' coef(logit_firth(cbind(dead, alive) ~ dose, data = doses))
 #' coef(logit_firth(as.matrix(doses["dose"]), doses$dead / 10, weights = rep(10, 5)))
 #'
-#' study <- data.frame(status = rep(c("case", "control"), 4:5), exposed = c(1, 1, 1, 0, 1, 0, 0, 0, 0))
+#' study <- data.frame(status = rep(c("case", "control"), 3:4), exposed = c(1, 1, 0, 1, 0, 0, 0))
 #' logit_firth(status ~ exposed, data = study, event = "case")
 #' @name model_input
 NULL

@@ -7,8 +7,9 @@ size_limits <- list(
   steps = 1e6
 )
 
-# Factors and interactions can ask for far more cells than the data have.
-check_expansion <- function(variables, terms) {
+# Factors and interactions can ask for far more cells than the data have. Returns a bound on
+# their number, or refuses.
+expanded_cells <- function(variables, terms) {
   width <- vapply(variables, function(value) max(nlevels(value), NCOL(value)), 0)
   columns <- vapply(terms, function(term) prod(width[term]), 0)
   n <- NROW(variables[[1L]])
@@ -24,4 +25,5 @@ check_expansion <- function(variables, terms) {
       kind = "size"
     )
   }
+  sum(columns) * n
 }

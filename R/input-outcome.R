@@ -77,8 +77,28 @@ read_categories <- function(y, event, name) {
   if (length(levels) == 1L) {
     levels <- complete_single_level(levels, event, name)
   }
-  if (!is.null(event) && event_position(event, levels, name) == 1L) levels <- rev(levels)
+  if (is.null(event)) {
+    question_event(levels, name)
+  } else if (event_position(event, levels, name) == 1L) {
+    levels <- rev(levels)
+  }
   list(y = as.double(levels(y) %in% levels[2L])[y], size = 1, levels = levels)
+}
+
+# The second level is the event throughout R, but "case" sorts before "control".
+question_event <- function(levels, name) {
+  non_events <- c(
+    "absent", "alive", "control", "controls", "false", "healthy", "negative", "no", "none",
+    "normal", "survived", "unaffected"
+  )
+  if (level_key(levels[2L]) %in% non_events) {
+    warn(
+      "The outcome `", name, "` has ", list_values(levels[2L]), " as its second level, so that is ",
+      "the event being modelled. Set `event` to confirm it, or to model ",
+      list_values(levels[1L]), ".",
+      kind = "ambiguous"
+    )
+  }
 }
 
 complete_single_level <- function(level, event, name) {

@@ -92,8 +92,8 @@ the intercept is not penalised, so \code{lambda} is on the scale of glmnet.
 
 The automatic path falls evenly in log from the least penalty that leaves no slope, and ends
 early once the fit stops improving. If cross-validation finds its last value best, it grows until
-the optimum is inside. Folds are stratified by outcome, and \code{\link[=set.seed]{set.seed()}} governs them. Whole-number
-weights are dealt to the folds as that many individuals.
+the optimum is inside. Folds are stratified by outcome, and \code{\link[=set.seed]{set.seed()}} governs them.
+Whole-number weights are dealt to the folds as that many individuals.
 
 It is an error if terms without a penalty separate the outcome, since no finite estimate exists.
 }

@@ -40,6 +40,9 @@ are an error.
    \code{cbind(events, non_events)} \tab The first column \cr
    Proportions, with the trials as \code{weights} \tab  \cr
 }
+
+
+If the default event has a name such as "control" or "no", a warning asks for \code{event}.
 }
 
 \section{Predictors}{
@@ -75,6 +78,6 @@ doses <- data.frame(dose = 0:4, dead = c(0, 2, 5, 8, 10), alive = c(10, 8, 5, 2,
 coef(logit_firth(cbind(dead, alive) ~ dose, data = doses))
 coef(logit_firth(as.matrix(doses["dose"]), doses$dead / 10, weights = rep(10, 5)))
 
-study <- data.frame(status = rep(c("case", "control"), 4:5), exposed = c(1, 1, 1, 0, 1, 0, 0, 0, 0))
+study <- data.frame(status = rep(c("case", "control"), 3:4), exposed = c(1, 1, 0, 1, 0, 0, 0))
 logit_firth(status ~ exposed, data = study, event = "case")
 }

@@ -31,7 +31,8 @@ Otherwise ignored.}
 \value{
 \code{update()}: a fit. \code{model.frame()}: a data frame of the rows used, in which text has
 become factors, and dates and labelled columns numbers. \code{model.matrix()}: a numeric matrix with
-the intercept column, sparse if the input was. \code{formula()} and \code{terms()}: those objects.
+the intercept column, sparse if the input was or if factors would make it huge.
+\code{formula()} and \code{terms()}: those objects.
 }
 \description{
 \code{update()} changes the call and evaluates it again, as for \code{\link[stats:glm]{stats::glm()}}. If the data are no

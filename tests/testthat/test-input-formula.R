@@ -29,6 +29,15 @@ test_that("columns and their names are those of model.matrix()", {
   for (formula in formulas) expect_model_matrix(formula, mixed_data())
 })
 
+test_that("a factor with many levels gives the same columns as a sparse matrix", {
+  data <- transform(mixed_data(), clinic = gl(30, 4))
+  model <- model_data(y ~ x * clinic + flag + block, data)
+  sparse <- expand_variables(model$variables, model$blueprint, dense_cells = 1000)
+  expect_s4_class(sparse$x, "dgCMatrix")
+  expect_equal(as.matrix(design_matrix(model, sparse$x)), design_matrix(model))
+  expect_identical(sparse$names, model$names[-1])
+})
+
 test_that("contrasts come from the argument, the factor or the options", {
   data <- mixed_data()
   expect_model_matrix(y ~ g * flag, data, contrasts = list(g = "contr.sum", flag = contr.helmert))

@@ -25,6 +25,7 @@ test_that("every binary coding gives the same events and names the event", {
 test_that("`event` picks the level that is modelled", {
   y <- c(0, 1, 1, 0)
   expect_identical(read_outcome(c("control", "case")[y + 1], event = "case")$events, y)
+  expect_warning(read_outcome(c("control", "case")), "`y` has \"control\" as its second level")
   expect_identical(read_outcome(y + 1, event = 2)$events, y)
   expect_identical(read_outcome(2 - y, event = 1)$events, y)
   expect_identical(read_outcome(1 - y, event = 0)$events, y)

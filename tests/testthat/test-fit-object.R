@@ -1,0 +1,95 @@
+test_each_fitter("a saved fit predicts as before", function(fitter) {
+  fit <- fitter(y ~ poly(x, 2) + g, cohort_data())
+  file <- withr::local_tempfile()
+  saveRDS(fit, file)
+  expect_identical(predict(readRDS(file), cohort_data()), predict(fit, cohort_data()))
+  expect_identical(fit$format_version, 1L)
+})
+
+test_that("fits saved in format version 1 still work", {
+  saved <- readRDS(test_path("fixtures", "fits-version-1.rds"))
+  data <- saved$data
+  for (fit in saved$fits) {
+    fresh <- update(fit)
+    expect_equal(coef(fit), coef(fresh), tolerance = 1e-6)
+    expect_equal(predict(fit, data[1:5, ]), predict(fresh, data[1:5, ]), tolerance = 1e-6)
+    expect_equal(AIC(fit), AIC(fresh), tolerance = 1e-6)
+    expect_output(print(fit), "Event: y = 1")
+  }
+  with(saved$fits, {
+    expect_equal(vcov(firth), vcov(update(firth)), tolerance = 1e-6)
+    expect_equal(coef(lasso, lambda = 0.1), coef(update(lasso, lambda = 0.1)), tolerance = 1e-6)
+    expect_equal(coef(boost, step = 3), coef(update(boost, steps = 3)), tolerance = 1e-6)
+  })
+})
+
+test_that("a fit from a later format is refused", {
+  fit <- logit_ml(y ~ x, cohort_data())
+  fit$format_version <- 2L
+  expect_refusal(predict(fit), "format version 2")
+})
+
+test_that("update() changes terms and arguments, also when the data are out of sight", {
+  data <- cohort_data()
+  expected <- logit_firth(y ~ x + z, data, correction = "flic")
+  inside <- (function(hidden, model) logit_firth(model, hidden))(data, y ~ x + g)
+  through_dots <- fitters$firth(y ~ x + g, cohort_data())
+  for (fit in list(logit_firth(y ~ x + g, data), inside, through_dots)) {
+    expect_identical(coef(update(fit, . ~ . - g + z, correction = "flic")), coef(expected))
+  }
+  expect_identical(nobs(update(expected, data = data[1:50, ], correction = NULL)), 50L)
+
+  case <- signal_data()
+  fit <- logit_lasso(case$x, case$y, lambda = 0.1)
+  expect_equal(coef(update(fit, y = 1 - case$y)), -coef(fit))
+  expect_refusal(update(fit, . ~ . - a), "no formula")
+})
+
+test_that("a matrix fit has a model frame and a model matrix", {
+  case <- signal_data()
+  fit <- logit_ml(case$x, case$y)
+  expect_equal(model.frame(fit), data.frame(y = case$y, case$x))
+  expect_equal(model.matrix(fit), cbind("(Intercept)" = 1, case$x), ignore_attr = "assign")
+})
+
+test_that("print shows the event, the rows left out, the tuning and the notes", {
+  data <- transform(cohort_data(), status = c("control", "case")[y + 1], x = replace(x, 1:2, NA))
+  expect_snapshot({
+    logit_firth(status ~ x + z, data, event = "case", correction = "flac")
+    suppressWarnings(logit_ml(low ~ factor(ptl), MASS::birthwt))
+    logit_heuristic(y ~ x + z, data)
+    print(logit_lasso(y ~ x + z + g, data, lambda = c(0.2, 0.05), folds = 0), max_terms = 1)
+    logit_boost(y ~ x + z + g, data, penalty = 20, stop = "bic")
+  })
+  expect_output(print(logit_ridge(y ~ x, data, repeats = 2)), "2 x 10-fold cross-validation")
+  expect_lt(length(capture.output(do.call(logit_ml, list(y ~ x, data)))), 15)
+})
+
+test_that("compare_methods() holds each method's own fit", {
+  data <- transform(cohort_data(), w = 1 + z)
+  methods <- c("ml", "flic", "hs", "boost")
+  comparison <- compare_methods(y ~ x + g, data, methods, weights = w, unpenalized = "g")
+  expected <- list(
+    ml = logit_ml(y ~ x + g, data, w),
+    flic = logit_firth(y ~ x + g, data, w, correction = "flic"),
+    hs = logit_heuristic(y ~ x + g, data, w),
+    boost = logit_boost(y ~ x + g, data, w, unpenalized = "g")
+  )
+  for (method in methods) {
+    rows <- comparison[comparison$method == method, ]
+    expect_identical(setNames(rows$estimate, rows$term), coef(expected[[method]]))
+    expect_identical(coef(update(attr(comparison, "fits")[[method]])), coef(expected[[method]]))
+  }
+  expect_output(print(comparison), "ml +flic +hs +boost.*Seconds")
+  expect_output(print(comparison[c("term", "estimate")]), "term +estimate")
+  expect_refusal(compare_methods(y ~ x, data, "forest"), "`methods` must be one of")
+})
+
+test_that("compare_methods() carries on past a method that cannot be used", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(20 * 30), 20)
+  comparison <- compare_methods(x, rep(0:1, 10), c("ml", "ridge"))
+  expect_identical(is.na(comparison$estimate), comparison$method == "ml")
+  expect_output(print(comparison), "\\(ml\\) The model has more coefficients")
+  expect_s3_class(update(attr(comparison, "fits")$ridge), "rarelogit_enet")
+})
