@@ -1,0 +1,171 @@
+#' Likelihood-ratio tests of terms
+#'
+#' `drop1()` tests each term that can be removed, `add1()` each that can be added, and `anova()`
+#' either the terms of one fit in their order or each of several nested fits against the one
+#' before. All the columns of a factor or spline are tested together.
+#'
+#' The statistic is
+#' \deqn{2 \{\max L - \max_{H_0} L\},}{2 (max L - max L under the smaller model),}
+#' where \eqn{L} is the log-likelihood with the penalty of the larger model. For Firth fits this is
+#' not the difference between two fits' own maxima, whose penalties are not comparable.
+#'
+#' Fits are nested if the larger can reproduce every linear predictor of the smaller, as a spline
+#' in `age` can a straight line. They must share their rows, weights, offset and estimator.
+#'
+#' @param object A fit from [logit_ml()] or [logit_firth()].
+#' @param scope A one-sided formula or a character vector of terms. For `drop1()`, by default every
+#'   term that is not part of an interaction. For `add1()`, `.` stands for the present terms, as in
+#'   `~ .^2`; an interaction is tried only if the fit has its lower-order terms.
+#' @param test String: `"LRT"`, or its synonym `"Chisq"`.
+#' @param ... For `anova()`, more fits. Otherwise must be empty.
+#' @return A data frame of class `anova` with the columns `Df`, `LRT` and `Pr(>Chi)`, and a row per
+#'   term or fit. A term that adds nothing to the others has 0 degrees of freedom and no test.
+#' @family inference
+#' @examples
+#' fit <- logit_firth(low ~ lwt + smoke + factor(race), data = MASS::birthwt)
+#' drop1(fit)
+#' add1(fit, ~ . + ht + smoke:lwt)
+#' anova(update(fit, . ~ lwt), fit)
+#' @importFrom stats anova
+#' @export
+anova.rarelogit_fit <- function(object, ..., test = "LRT") {
+  fits <- list(object, ...)
+  for (fit in fits) check_testable(fit, test)
+  if (length(fits) > 1L) {
+    return(compare_fits(fits))
+  }
+  model <- object$model
+  tests <- lapply(seq_along(model$term_labels), function(term) {
+    test_columns(object, which(model$assign < term), which(model$assign == term))
+  })
+  test_table(tests, model$term_labels, fits, "Terms added in order, first to last")
+}
+
+#' @rdname anova.rarelogit_fit
+#' @importFrom stats drop1
+#' @export
+drop1.rarelogit_fit <- function(object, scope = NULL, ..., test = "LRT") {
+  check_testable(object, test)
+  reject_arguments(...)
+  model <- object$model
+  terms <- if (is.null(scope)) {
+    setdiff(seq_along(model$term_labels), unlist(term_margins(model)))
+  } else {
+    term_positions(model, scope, "scope")
+  }
+  columns <- lapply(terms, function(term) which(model$assign == term))
+  tests <- if (anyNA(object$coefficients)) {
+    # An aliased column may take the place of a dropped one.
+    lapply(columns, function(own) test_columns(object, seq_along(model$names)[-own], own))
+  } else {
+    request <- list(tests = columns)
+    list(test_result(call_rust(rust_infer, model, object$recipe, request, label = "Testing")))
+  }
+  test_table(tests, model$term_labels[terms], list(object), "Single terms removed")
+}
+
+#' @rdname anova.rarelogit_fit
+#' @importFrom stats add1
+#' @export
+add1.rarelogit_fit <- function(object, scope, ..., test = "LRT") {
+  check_testable(object, test)
+  reject_arguments(...)
+  model <- object$model
+  widest <- widen_model(model, if (!missing(scope)) scope)
+  present <- own_terms(widest, model)
+  is_open <- vapply(term_margins(widest), function(margins) all(margins %in% present), NA)
+  labels <- widest$term_labels[setdiff(which(is_open), present)]
+  tests <- lapply(labels, function(label) {
+    test_nested(model, with_terms(model, c(model$term_labels, label)), object$recipe)
+  })
+  test_table(tests, labels, list(object), "Single terms added")
+}
+
+check_testable <- function(fit, test) {
+  require_likelihood(fit, "Likelihood-ratio tests")
+  check_choice(test, "test", c("LRT", "Chisq"))
+}
+
+compare_fits <- function(fits) {
+  tests <- Map(
+    function(first, second) {
+      check_comparable(first, second)
+      ranks <- lengths(list(first$estimable, second$estimable))
+      pair <- list(first, second)[order(ranks)]
+      test <- test_nested(pair[[1L]]$model, pair[[2L]]$model, first$recipe)
+      if (test$rank > max(ranks)) {
+        abort("The fits are not nested, so no likelihood-ratio test compares them. Try `AIC()`.")
+      }
+      test
+    },
+    fits[-length(fits)], fits[-1L]
+  )
+  terms <- vapply(fits, function(fit) paste(fit$model$term_labels, collapse = " + "), "")
+  terms[!nzchar(terms)] <- "intercept only"
+  heading <- strwrap(sprintf("Model %d: %s", seq_along(fits), terms), exdent = 2L)
+  first <- list(statistic = NA_real_, df = NA_real_, p.value = NA_real_)
+  test_table(c(list(first), tests), seq_along(fits), fits, heading)
+}
+
+check_comparable <- function(first, second) {
+  if (fit_title(first) != fit_title(second)) {
+    abort("The fits use different estimators: ", fit_title(first), ", and ", fit_title(second), ".")
+  }
+  same <- function(field) isTRUE(all.equal(first$model[[field]], second$model[[field]], 1e-12))
+  if (!same("trials") || !same("events")) {
+    abort(
+      "The fits differ in their rows, weights or outcome (", format_count(stats::nobs(first)),
+      " and ", count_of(stats::nobs(second), "observation"),
+      "). With missing values, fit both to the rows that are complete for the larger model."
+    )
+  }
+  if (!same("offset")) abort("The fits have different offsets.")
+}
+
+# Tests the columns at `tested` in the model that also has those at `kept`.
+test_columns <- function(fit, kept, tested) {
+  x <- design_matrix(fit$model)
+  test_beyond(fit$model, x[, kept, drop = FALSE], x[, tested, drop = FALSE], fit$recipe)
+}
+
+# Tests what `large` spans beyond `small`, however either of them is coded.
+test_nested <- function(small, large, recipe) {
+  kept <- design_matrix(small)
+  added <- design_matrix(large)
+  twins <- match(large$names, small$names)
+  is_new <- vapply(seq_along(twins), function(j) {
+    is.na(twins[j]) || any(added[, j] != kept[, twins[j]])
+  }, NA)
+  test_beyond(small, kept, added[, is_new, drop = FALSE], recipe)
+}
+
+# Aliasing falls on later columns, so what remains of `tested` is what it adds. Firth's penalty
+# does not depend on the coding. `rank` is that of both blocks together.
+test_beyond <- function(model, kept, tested, recipe) {
+  model$intercept <- identical(colnames(kept)[1L], "(Intercept)")
+  x <- cbind(kept, tested)
+  model$x <- if (model$intercept) x[, -1L, drop = FALSE] else x
+  request <- list(tests = list(ncol(kept) + seq_len(ncol(tested))))
+  result <- call_rust(rust_infer, model, recipe, request, label = "Testing")
+  c(test_result(result), rank = length(result$estimate$estimable))
+}
+
+test_table <- function(tests, labels, fits, heading) {
+  column <- function(name) as.double(unlist(lapply(tests, `[[`, name)))
+  caveat <- if (any(vapply(fits, is_selected, NA))) {
+    "The terms were selected on these data, so the p-values are too small."
+  }
+  structure(
+    list(Df = column("df"), LRT = column("statistic"), "Pr(>Chi)" = column("p.value")),
+    row.names = as.character(labels),
+    heading = c(paste0(fit_title(fits[[1L]]), ": likelihood-ratio tests"), heading, caveat, ""),
+    class = c("rarelogit_tests", "anova", "data.frame")
+  )
+}
+
+# R's own method would round small p-values to "< 2.2e-16".
+#' @export
+print.rarelogit_tests <- function(x, ...) {
+  if (nrow(x) > 0L) NextMethod(eps.Pvalue = 1e-300) else writeLines("There is no term to test.")
+  invisible(x)
+}

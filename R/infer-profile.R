@@ -1,0 +1,65 @@
+#' Likelihood profiles
+#'
+#' Traces how the (penalised) likelihood falls as one coefficient moves away from its estimate and
+#' the others adapt. A lopsided profile shows why Wald limits would mislead.
+#'
+#' The statistic at \eqn{c} is that of the likelihood-ratio test of
+#' \eqn{\beta_j = c}{b[j] = c}; see [confint()][confint.rarelogit_fit].
+#'
+#' @inheritParams confint.rarelogit_fit
+#' @param fitted A fit from [logit_ml()] or [logit_firth()].
+#' @param parm Coefficients, as names or positions. By default, every slope that can be estimated.
+#' @param points Whole number: how many values to try for each coefficient.
+#' @param x A profile.
+#' @return `profile()`: a data frame of class `rarelogit_profile`, with `term`, `value` (log odds)
+#'   and `statistic`. Its attribute `limits` is a data frame of `term`, `estimate`, `conf.low` and
+#'   `conf.high`. `plot()`: a ggplot.
+#' @family inference
+#' @examples
+#' fit <- logit_firth(low ~ smoke + factor(ptl), data = MASS::birthwt)
+#' plot(profile(fit))
+#' @importFrom stats profile
+#' @export
+profile.rarelogit_fit <- function(fitted, parm = NULL, level = 0.95, points = 101, ...) {
+  require_likelihood(fitted, "Profiles")
+  reject_arguments(...)
+  check_number(points, "points", 2, 1e4, whole = TRUE)
+  positions <- profiled_positions(fitted, parm)
+  limits <- infer_coefficients(fitted, positions, level, "profile", "limits")
+  request <- list(limits = positions, chi_squared = stats::qchisq(level, 1) + 2.5)
+  outer <- call_rust(rust_infer, fitted$model, fitted$recipe, request, label = "Profiling")
+  values <- unlist(lapply(seq_along(positions), function(k) {
+    ends <- profile_range(c(limits$conf.low[k], limits$conf.high[k]), c(outer$lower[k], outer$upper[k]))
+    seq(ends[1L], ends[2L], length.out = points)
+  }))
+  request <- list(tests = as.list(rep(positions, each = points)), values = as.list(values))
+  result <- call_rust(rust_infer, fitted$model, fitted$recipe, request, label = "Profiling")
+  structure(
+    data.frame(term = rep(limits$term, each = points), value = values, statistic = result$statistic),
+    limits = list2DF(limits[c("term", "estimate", "conf.low", "conf.high")]),
+    level = level,
+    class = c("rarelogit_profile", "data.frame")
+  )
+}
+
+profiled_positions <- function(fit, parm) {
+  if (is.null(parm) && length(fit$model$term_labels) > 0L) parm <- slope_positions(fit)
+  positions <- intersect(coefficient_positions(fit$model, parm), fit$estimable)
+  if (fit$correction == "flic" && 1L %in% positions) {
+    abort("FLIC's intercept has no profile, since it is estimated apart from the slopes.")
+  }
+  if (length(positions) == 0L) abort("`parm` has no coefficient that can be estimated.")
+  positions
+}
+
+# A little beyond the limits. Towards an infinite one, far enough to see the profile level off.
+profile_range <- function(limits, outer) {
+  if (all(is.finite(outer))) {
+    return(outer)
+  }
+  if (!any(is.finite(outer))) {
+    return(c(-5, 5))
+  }
+  side <- which(is.finite(outer))
+  sort(outer[side] + c(0, 12 * (limits[side] - outer[side])))
+}

@@ -1,0 +1,125 @@
+#' Stepwise selection
+#'
+#' `select_backward()` removes the term with the largest p-value until none is above `threshold`.
+#' `select_forward()` adds the term with the smallest while that is at most `threshold`.
+#'
+#' The tests are the likelihood-ratio tests of [drop1()][anova.rarelogit_fit] and `add1()`. A factor
+#' or spline moves as a whole, a term is in the model whenever its interaction is, and every model
+#' uses the rows of `fit`. Each step is fitted afresh, with its own Firth penalty; FLIC or FLAC is
+#' applied to the final model, which may have no terms. For a term of one column, the default
+#' threshold selects as AIC would.
+#'
+#' Selection makes estimates too large and intervals too narrow. The result remembers the model
+#' that it was selected from, so that [select_bootstrap()] and [validate_fit()] can repeat the
+#' selection in each resample.
+#'
+#' @param fit A fit from [logit_ml()] or [logit_firth()].
+#' @param threshold Number from 0 to 1: the largest p-value at which a term belongs in the model.
+#' @param keep Terms that are always in the model: a character vector or a one-sided formula.
+#' @param scope The terms that may be added to those of `fit`: a formula, a character vector or a
+#'   larger fit. In a formula, `.` stands for the present terms, as in `~ .^2`, or, if that would
+#'   add nothing, for all columns of the data. With `NULL`, selection starts from `keep` alone and
+#'   chooses among the terms of `fit`.
+#' @return The fit of the selected model, with the added class `rarelogit_selected`. Its element
+#'   `selection` is a list of `direction`, `threshold` and `steps`: a data frame with the `step`,
+#'   `action`, `term`, `statistic`, `df` and `p.value` of each change.
+#' @family inference
+#' @examples
+#' births <- transform(MASS::birthwt, race = factor(race))
+#' full <- logit_firth(low ~ age + lwt + race + smoke + ht + ui + ftv, data = births)
+#' select_backward(full, keep = "age")
+#'
+#' start <- logit_firth(low ~ smoke, data = births)
+#' select_forward(start, ~ age + lwt + race + ht, threshold = 0.05)$selection$steps
+#' @export
+select_backward <- function(fit, threshold = 0.157, keep = NULL) {
+  require_likelihood(fit, "Stepwise tests")
+  select_terms(fit, fit$model, "backward", threshold, term_positions(fit$model, keep, "keep"))
+}
+
+#' @rdname select_backward
+#' @export
+select_forward <- function(fit, scope = NULL, threshold = 0.157, keep = NULL) {
+  require_likelihood(fit, "Stepwise tests")
+  if (is.null(scope) && length(fit$model$term_labels) == 0L) {
+    abort("`fit` has no terms to choose among. Name the candidates in `scope`.")
+  }
+  model <- if (is.null(scope)) fit$model else widen_model(fit$model, scope)
+  fixed <- c(term_positions(model, keep, "keep"), if (!is.null(scope)) own_terms(model, fit$model))
+  select_terms(fit, model, "forward", threshold, fixed)
+}
+
+select_terms <- function(fit, model, direction, threshold, fixed) {
+  check_number(threshold, "threshold", 0, 1)
+  terms <- seq_along(model$term_labels)
+  margins <- term_margins(model)
+  fixed <- c(fixed, intercept_term(model))
+  assign <- model$assign[model$assign > 0L]
+  recipe <- fit$recipe
+  recipe$selection <- list(
+    direction = direction, threshold = threshold, margins = margins,
+    columns = unname(split(seq_along(assign), factor(assign, terms))),
+    fixed = as.integer(union(fixed, unlist(margins[fixed])))
+  )
+  details <- call_rust(rust_fit, model, recipe, label = "Selecting")$details
+  reduced <- keep_terms(model, terms[details$included])
+  call <- stats::getCall(fit)
+  if (!is.null(call) && !is.null(reduced$terms)) call$formula <- stats::formula(reduced$terms)
+  selected <- fit_model(reduced, fit$recipe, call)
+  selected$selection <- list(
+    direction = direction, threshold = threshold,
+    steps = step_table(details$steps, model, direction),
+    model = model, recipe = recipe, is_first = !is_selected(fit)
+  )
+  class(selected) <- c("rarelogit_selected", class(selected))
+  selected
+}
+
+# Without an intercept, the first factor has a column for every level and takes its place.
+intercept_term <- function(model) {
+  if (!model$intercept) {
+    blueprint <- model$blueprint
+    utils::head(which(lengths(blueprint$terms) == 1L & vapply(blueprint$indicators, any, NA)), 1L)
+  }
+}
+
+step_table <- function(steps, model, direction) {
+  list2DF(list(
+    step = seq_along(steps$term),
+    action = rep(if (direction == "backward") "removed" else "added", length(steps$term)),
+    term = model$term_labels[steps$term],
+    statistic = replace(steps$statistic, steps$df == 0, NA),
+    df = steps$df,
+    p.value = replace(steps$p_value, steps$df == 0, NA)
+  ))
+}
+
+is_selected <- function(fit) inherits(fit, "rarelogit_selected")
+
+selection_caveat <- paste(
+  "The terms were selected on these data. Standard errors and limits ignore that and are too",
+  "narrow; `select_bootstrap()` repeats the selection in resamples."
+)
+
+describe_selection <- function(fit) {
+  if (is_selected(fit)) {
+    selection <- fit$selection
+    sprintf(
+      "Selection: %s at p = %g, leaving %d of %s", selection$direction, selection$threshold,
+      length(fit$model$term_labels), count_of(length(selection$model$term_labels), "term")
+    )
+  }
+}
+
+#' @export
+print.rarelogit_selected <- function(x, ...) {
+  NextMethod()
+  writeLines(c("", describe_selection(x)))
+  steps <- x$selection$steps
+  if (nrow(steps) > 0L) {
+    steps$statistic <- sprintf("%.2f", steps$statistic)
+    steps$p.value <- format_p(steps$p.value)
+    print(steps, row.names = FALSE)
+  }
+  invisible(x)
+}
