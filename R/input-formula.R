@@ -103,6 +103,9 @@ model_terms <- function(formula, data) {
   if (length(factors) > 0L && any(factors[1L, ] != 0L)) {
     abort(sprintf("The outcome %s is also a predictor.", quote_names(variable_names(terms)[1L])))
   }
+  if (any(startsWith(attr(terms, "term.labels"), "1 |"))) {
+    abort("`formula` has a random effect, such as `(1 | group)`. Only fixed effects are supported.")
+  }
   drop_unused_variables(terms)
 }
 

@@ -35,7 +35,7 @@ matrix_model <- function(x, y, weights = NULL, offset = NULL, ..., subset = NULL
 
 # A double matrix or a dgCMatrix.
 as_predictor_matrix <- function(x, argument) {
-  if (isS4(x) && methods::is(x, "Matrix")) {
+  if (isS4(x) && inherits(x, "Matrix")) {
     x <- from_matrix_package(x, argument)
     if (isS4(x)) {
       return(x)
@@ -56,12 +56,17 @@ as_predictor_matrix <- function(x, argument) {
   x
 }
 
+# Matrix's C code trusts the slots when it converts or subsets, so they are validated first.
 from_matrix_package <- function(x, argument) {
-  # Matrix's C code trusts the slots when it converts or subsets.
-  rephrase_errors(methods::validObject(x), sprintf("use the malformed matrix `%s`", argument))
   if (class(x)[1L] == "dgCMatrix") {
-    return(x)
+    # `validObject()` can take as long as a fit, so Rust checks the structure as it scans.
+    non_finite_columns(x)
+    named <- lengths(x@Dimnames)
+    if (length(named) == 2L && all(named == 0L | named == x@Dim)) {
+      return(x)
+    }
   }
+  rephrase_errors(methods::validObject(x), sprintf("use the malformed matrix `%s`", argument))
   if (!methods::is(x, "sparseMatrix")) {
     return(methods::as(x, "matrix"))
   }

@@ -5,6 +5,9 @@ usable_rows <- function(given, n, row_names, subset, na_action, outcome_name) {
   if (n == 0L) abort("The data have no rows.")
   suspects <- non_finite_columns(given$x)
   rows <- if (!is.null(subset)) subset_rows(subset, n, row_names)
+  if (inherits(given$y, "Surv")) {
+    abort("The outcome ", quote_names(outcome_name), " is a survival time, not a binary outcome.")
+  }
   y <- if (is.object(given$y)) plain_variable(given$y, outcome_name) else given$y
   if (length(suspects) == 0L && !anyNA(y) && is.finite(sum(given$weights, given$offset))) {
     return(list(rows = rows))

@@ -90,8 +90,10 @@ check_text_levels <- function(value, name) {
   }
 }
 
+# Whole numbers are usual as the levels of a factor, as for clinics; decimals are not.
 check_factor_levels <- function(value, name) {
-  doubt <- doubt_about_levels(value, numbers_from = Inf)
+  decimals <- nlevels(value) > 10L && any(grepl("[0-9][.,][0-9]", levels(value), useBytes = TRUE))
+  doubt <- doubt_about_levels(value, numbers_from = if (decimals) 11L else Inf)
   if (!is.null(doubt)) warn(level_message(doubt, name), kind = "ambiguous")
 }
 

@@ -99,6 +99,7 @@ test_that("mistakes in the call are named", {
   data <- cohort_data()
   expect_refusal(model_data(~x, data), "outcome on its left")
   expect_refusal(model_data(y ~ x + y, data), "`y` is also a predictor")
+  expect_refusal(model_data(y ~ x + (1 | z), data), "random effect")
   expect_refusal(model_data(y ~ 0, data), "neither an intercept nor")
   expect_refusal(model_data(y ~ absent, data), "absent")
   expect_refusal(model_data(y ~ x, data, famly = 1), "Unknown argument: `famly`")

@@ -90,6 +90,7 @@ test_that("ambiguous text is refused unless it is wrapped in factor()", {
 
   expect_warning(logit_firth(y ~ smoker, transform(data, smoker = factor(smoker))), "`smoker`")
   expect_warning(logit_firth(y ~ s, transform(data, s = c("", "a", "b"))), "`s` has blank")
+  expect_warning(logit_ridge(y ~ s, transform(data, s = factor(round(x, 1)))), "`s` holds numbers")
   data$visits <- as.list(1:120)
   expect_refusal(logit_firth(y ~ visits, data), "`visits` must hold numbers")
 })
