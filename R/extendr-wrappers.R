@@ -5,6 +5,7 @@ NULL
 
 rust_bootstrap <- function(model, recipe, request, host) .Call(wrap__rust_bootstrap, model, recipe, request, host)
 rust_fit <- function(model, recipe, host) .Call(wrap__rust_fit, model, recipe, host)
+rust_glmnet <- function(model, recipe, host) .Call(wrap__rust_glmnet, model, recipe, host)
 rust_infer <- function(model, recipe, request, host) .Call(wrap__rust_infer, model, recipe, request, host)
 rust_precision <- function(model, coefficients, tau, host) .Call(wrap__rust_precision, model, coefficients, tau, host)
 rust_pool <- function(models, recipe, request, host) .Call(wrap__rust_pool, models, recipe, request, host)

@@ -5,6 +5,7 @@ use extendr_api::prelude::*;
 mod bootstrap;
 mod convert;
 mod fit;
+mod glmnet;
 mod host;
 mod infer;
 mod pool;
@@ -15,6 +16,7 @@ extendr_module! {
     mod rarelogit;
     use bootstrap;
     use fit;
+    use glmnet;
     use infer;
     use pool;
     use predictors;

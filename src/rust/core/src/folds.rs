@@ -34,6 +34,8 @@ pub struct Splits<'a> {
 
 /// The rows that a fold holds out, as a small design of their own.
 pub struct HeldOut {
+    /// The index of the split.
+    pub split: usize,
     /// Rows of the whole design, increasing.
     pub rows: Vec<usize>,
     pub design: Design,
@@ -116,11 +118,11 @@ impl<'a> Splits<'a> {
             100 * (design.product_cost(&design.all_columns()) + design.width().pow(2).min(1 << 20));
         runner.map(self.count(), cost, |index, runner| {
             let (training, units) = self.split(index);
-            score(&training, &self.held_out(units), runner)
+            score(&training, &self.held_out(index, units), runner)
         })
     }
 
-    fn held_out(&self, mut units: Vec<Unit>) -> HeldOut {
+    fn held_out(&self, split: usize, mut units: Vec<Unit>) -> HeldOut {
         let data = self.sample.data;
         units.sort_by_key(|unit| unit.row);
         let mut rows: Vec<usize> = Vec::with_capacity(units.len());
@@ -133,6 +135,7 @@ impl<'a> Splits<'a> {
         let mut offset: Vec<f64> = rows.iter().map(|&row| data.offset[row]).collect();
         offset.resize(padded(rows.len()), 0.0);
         HeldOut {
+            split,
             design: data.design.select_rows(&rows),
             counts: Counts::tally(offset.len(), units),
             offset,

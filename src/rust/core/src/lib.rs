@@ -5,6 +5,7 @@ pub mod design;
 pub mod error;
 pub mod fit;
 pub mod folds;
+pub mod glmnet;
 pub mod infer;
 pub mod input;
 pub mod linalg;

@@ -17,8 +17,6 @@ const LEAST_ALPHA: f64 = 1e-3;
 /// The steepest fall in lambda that is taken in one stride, which keeps working sets small.
 const STEEPEST_STRIDE: f64 = 0.6;
 
-const MIN_POINTS: usize = 5;
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accuracy {
     /// Enough to compare held-out losses; the training loss is not computed.
@@ -45,6 +43,7 @@ impl Accuracy {
 /// When an automatic path ends early. The shares are of the null deviance.
 #[derive(Clone, Copy, Debug)]
 pub struct StopRule {
+    pub least_points: usize,
     pub least_gain: f64,
     /// Whether a small gain ends the path even while gains still grow, as they do atop a ridge path.
     pub ends_rising_gains: bool,
@@ -54,6 +53,7 @@ pub struct StopRule {
 
 impl StopRule {
     pub const DEFAULT: Self = Self {
+        least_points: 5,
         least_gain: 1e-5,
         ends_rising_gains: false,
         most_explained: 0.999,
@@ -99,7 +99,8 @@ pub struct PathFitter<'a> {
     problem: Problem<'a>,
     /// The fit of the unpenalised columns alone; its lambda is the top of an automatic grid.
     pub base: Solution,
-    base_unbounded: Vec<usize>,
+    /// Those of its columns that separate the outcome.
+    pub base_unbounded: Vec<usize>,
     /// The loss of the intercept and offset alone.
     pub null_loss: f64,
     /// The loss of a perfect fit to each observation's proportion; 0 for binary outcomes.
@@ -212,7 +213,7 @@ impl<'a> PathFitter<'a> {
         let [third, second, explained] =
             [third, second, last].map(|solution| self.explained(solution));
         let gain = explained - second;
-        solutions.len() >= MIN_POINTS
+        solutions.len() >= rule.least_points
             && (explained > rule.most_explained
                 || (gain < rule.least_gain && (rule.ends_rising_gains || gain <= second - third))
                 || last.df(self.problem.intercept) > rule.most_slopes)

@@ -1,0 +1,126 @@
+//! Elastic-net paths and their cross-validation under glmnet's conventions.
+
+mod validate;
+
+use std::collections::{HashMap, HashSet};
+
+pub use validate::{Alignment, Validated, Validation};
+
+use crate::error::Result;
+use crate::fit::elastic_net::{Accuracy, Grid, Path, PathFitter, Penalty, Solution};
+use crate::runner::Runner;
+use crate::sample::Sample;
+
+/// The lambda at which an automatic path's first point is solved, whatever its label.
+const HUGE_LAMBDA: f64 = 9.9e35;
+
+#[derive(Clone, Debug)]
+pub struct Glmnet {
+    pub penalty: Penalty,
+    pub grid: Grid,
+    pub accuracy: Accuracy,
+    /// The path ends before more slopes than this have ever been other than 0.
+    pub most_entered: usize,
+    /// Active sets of up to this many slopes are refitted without a penalty.
+    pub most_relaxed: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GlmnetFit {
+    pub path: Path,
+    /// Whether `most_entered` ended the path.
+    pub overflowed: bool,
+    /// Each refit carries the lambda of its active set.
+    pub relaxed: Option<Path>,
+    pub null_loss: f64,
+    pub saturated_loss: f64,
+}
+
+impl Glmnet {
+    pub fn fit(&self, sample: &Sample, runner: &Runner) -> Result<GlmnetFit> {
+        let fitter = PathFitter::new(sample, &self.penalty, runner)?;
+        let mut path = fitter.path(&self.grid, self.accuracy, runner)?;
+        if let Grid::Automatic { count, .. } = self.grid {
+            let first = &mut path.solutions[0];
+            let label = if count > 2 { first.lambda } else { HUGE_LAMBDA };
+            *first = Solution { lambda: label, ..self.at_huge_lambda(first, &fitter.base) };
+        }
+        let overflow = self.overflow(&path.solutions, sample);
+        path.solutions.truncate(overflow.map_or(usize::MAX, |position| position.max(1)));
+        let relax = |most: usize| self.relax(&path.solutions, most, sample, runner);
+        Ok(GlmnetFit {
+            relaxed: self.most_relaxed.map(relax).transpose()?,
+            path,
+            overflowed: overflow.is_some(),
+            null_loss: fitter.null_loss,
+            saturated_loss: fitter.saturated_loss,
+        })
+    }
+
+    /// Ridge slopes fall as 1 / lambda, so they become tiny but still count as degrees of freedom.
+    fn at_huge_lambda(&self, top: &Solution, base: &Solution) -> Solution {
+        if self.penalty.alpha > 0.0 {
+            return base.clone();
+        }
+        let free: HashMap<&usize, &f64> = base.columns.iter().zip(&base.theta).collect();
+        let shrink = |(column, theta): (&usize, &f64)| {
+            free.get(column).map_or(theta * top.lambda / HUGE_LAMBDA, |&&value| value)
+        };
+        let theta = top.columns.iter().zip(&top.theta).map(shrink).collect();
+        Solution { theta, loss: base.loss, ..top.clone() }
+    }
+
+    fn overflow(&self, solutions: &[Solution], sample: &Sample) -> Option<usize> {
+        if self.most_entered >= predictors(sample) {
+            return None;
+        }
+        let mut entered = HashSet::new();
+        solutions.iter().position(|solution| {
+            entered.extend(active_predictors(solution, sample));
+            entered.len() > self.most_entered
+        })
+    }
+
+    fn relax(
+        &self,
+        solutions: &[Solution],
+        most: usize,
+        sample: &Sample,
+        runner: &Runner,
+    ) -> Result<Path> {
+        let mut refits: HashMap<Vec<usize>, Solution> = HashMap::new();
+        let mut path = Path { solutions: Vec::new(), unbounded: Vec::new(), exhausted: false };
+        for solution in solutions {
+            let active = active_predictors(solution, sample);
+            if active.len() > most {
+                continue;
+            }
+            if !refits.contains_key(&active) {
+                let mut factors = vec![f64::INFINITY; predictors(sample)];
+                active.iter().for_each(|&predictor| factors[predictor] = 0.0);
+                let penalty = Penalty { factors: Some(factors), ..self.penalty.clone() };
+                let fitter = PathFitter::new(sample, &penalty, runner)?;
+                path.unbounded.extend(fitter.base_unbounded);
+                refits.insert(active.clone(), fitter.base);
+            }
+            path.solutions.push(Solution { lambda: solution.lambda, ..refits[&active].clone() });
+        }
+        path.unbounded.sort_unstable();
+        path.unbounded.dedup();
+        Ok(path)
+    }
+}
+
+fn predictors(sample: &Sample) -> usize {
+    sample.data.design.width() - usize::from(sample.data.intercept)
+}
+
+/// In increasing order, counted without the intercept.
+fn active_predictors(solution: &Solution, sample: &Sample) -> Vec<usize> {
+    let first = usize::from(sample.data.intercept);
+    let non_zero = solution.columns.iter().zip(&solution.theta).filter(|(_, theta)| **theta != 0.0);
+    let mut active: Vec<usize> =
+        non_zero.filter_map(|(column, _)| column.checked_sub(first)).collect();
+    active.sort_unstable();
+    active
+}
