@@ -1,7 +1,8 @@
 # Calls a Rust function whose last argument is the host: the thread count, and a function that
 # Rust polls ten times a second. R must not jump over Rust's frames, so the poll catches an
-# interrupt or error, and it is raised again once Rust has returned.
-call_rust <- function(rust_function, ..., label = "Fitting") {
+# interrupt or error, and it is raised again once Rust has returned. A caller with a bar of its own
+# passes `progress(done, total)`.
+call_rust <- function(rust_function, ..., label = "Fitting", progress = NULL) {
   caught <- NULL
   bar <- NULL
   frame <- environment()
@@ -9,11 +10,14 @@ call_rust <- function(rust_function, ..., label = "Fitting") {
     caught <<- condition
     FALSE
   }
-  report <- function(done, total) {
+  own_bar <- function(done, total) {
     if (is.null(bar)) {
       bar <<- cli::cli_progress_bar(label, auto_terminate = FALSE, .envir = frame)
     }
     cli::cli_progress_update(set = done, total = if (total > 0) total else NA, id = bar)
+  }
+  report <- function(done, total) {
+    if (is.null(progress)) own_bar(done, total) else progress(done, total)
     Sys.sleep(0)
     TRUE
   }

@@ -8,9 +8,12 @@ mod fit;
 mod glmnet;
 mod host;
 mod infer;
+mod plan;
 mod pool;
+mod population;
 mod predictors;
 mod recipe;
+mod simulate;
 
 extendr_module! {
     mod rarelogit;
@@ -19,5 +22,8 @@ extendr_module! {
     use glmnet;
     use infer;
     use pool;
+    use plan;
+    use population;
     use predictors;
+    use simulate;
 }

@@ -1,0 +1,96 @@
+# The sample sizes of `sample_size()` that need no simulation.
+
+metamodel_sizes <- function(study, targets, strategy, max_n) {
+  predict_at <- function(criterion, n, type = "response") {
+    model <- published_metamodel(if (criterion == "rmspe") "mspe" else criterion, strategy)
+    stats::predict(model, c(list(n = n), study[c("predictors", "events_fraction")]), type)
+  }
+  # A metamodel is a line in log n, which enters the acceptable range at one of its ends.
+  least_size <- function(criterion) {
+    line <- predict_at(criterion, exp(0:1), "link")
+    limit <- targets[[criterion]][if (diff(line) > 0) 1L else 2L]
+    level <- to_metamodel_scale(if (criterion == "rmspe") limit^2 else limit, criterion)
+    max(exp((level - line[1L]) / diff(line)), study$predictors + 2)
+  }
+  sizes <- vapply(names(targets), least_size, 0)
+  if (max(sizes) > max_n) abort_unreachable(targets, names(which.max(sizes)), max(sizes), max_n)
+
+  grid <- max(sizes) * exp(seq(log(1 / 4), log(2.5), length.out = 50L))
+  curve <- function(criterion) {
+    value <- predict_at(criterion, grid)
+    data.frame(criterion, n = grid, value = if (criterion == "rmspe") sqrt(value) else value)
+  }
+  list(
+    criteria = criteria_table(targets, sizes),
+    curve = cbind(do.call(rbind, lapply(names(targets), curve)), mcse = NA_real_),
+    limits = targets,
+    extrapolated = flag_extrapolation(c(study, n = max(sizes)))
+  )
+}
+
+riley_sizes <- function(study, targets, r2_cox_snell, r2_nagelkerke) {
+  scale <- rust_value(rust_r_squared(study$events_fraction, c(study$auc, 0.8)))
+  r_squared <- riley_r_squared(study, scale, r2_cox_snell, r2_nagelkerke)
+  shrinkage <- targets$calibration_slope[1L] %||% 0.9
+  if (shrinkage <= r_squared) {
+    abort("`calibration_slope` must be above the Cox-Snell R-squared, ", signif(r_squared, 3), ".")
+  }
+  limits <- list(
+    shrinkage = c(shrinkage, Inf), optimism = c(-Inf, 0.05), intercept = c(-Inf, 0.05),
+    mape = targets$mape %||% c(-Inf, 0.05)
+  )
+  sizes_for <- function(values) {
+    rust_value(rust_riley_sizes(c(study, r_squared = r_squared), values))
+  }
+  sizes <- unlist(sizes_for(lapply(limits, function(limit) limit[is.finite(limit)])))
+  counts <- names(limits) != "mape" | !is.null(targets$mape)
+
+  if (r_squared >= scale$r_squared[2L] - 1e-12) {
+    warn(
+      "With an AUC of 0.8 or more, the shrinkage formula asks for too few individuals to reach ",
+      "its calibration slope. Use `method = \"simulation\"`.",
+      kind = "optimistic"
+    )
+  }
+  if (study$predictors > 30 && !is.null(targets$mape)) {
+    warn("This is an extrapolation: the MAPE formula covers 30 predictors.", kind = "extrapolation")
+  }
+  list(
+    criteria = criteria_table(limits, sizes, counts = counts),
+    curve = riley_curve(sizes_for, max(sizes[counts]), max(sizes)), limits = limits,
+    r2_cox_snell = r_squared, r2_nagelkerke = r_squared / scale$highest
+  )
+}
+
+riley_r_squared <- function(study, scale, r2_cox_snell, r2_nagelkerke) {
+  if (sum(!is.na(study$auc), !is.null(r2_cox_snell), !is.null(r2_nagelkerke)) != 1L) {
+    abort("Give exactly one of `auc` (or a `pilot`), `r2_cox_snell` and `r2_nagelkerke`.")
+  }
+  if (!is.null(r2_nagelkerke)) {
+    check_number(r2_nagelkerke, "r2_nagelkerke", 0, 1, open = TRUE)
+    return(unname(r2_nagelkerke) * scale$highest)
+  }
+  if (is.null(r2_cox_snell)) {
+    return(scale$r_squared[1L])
+  }
+  check_number(r2_cox_snell, "r2_cox_snell", 0, 1, open = TRUE)
+  if (r2_cox_snell >= scale$highest) {
+    abort(
+      "`r2_cox_snell` must be below ", signif(scale$highest, 3), ", the most that an events ",
+      "fraction of ", signif(study$events_fraction, 3), " allows. Is it Nagelkerke's?"
+    )
+  }
+  unname(r2_cox_snell)
+}
+
+# The formulas give n for a target, so a sweep of targets traces each curve.
+riley_curve <- function(sizes_for, n, largest) {
+  errors <- exp(seq(log(1e-6), log(0.9), length.out = 500L))
+  values <- list(shrinkage = 1 - errors, optimism = errors, intercept = errors, mape = errors)
+  curve <- data.frame(
+    criterion = rep(names(values), lengths(values)), n = unlist(sizes_for(values), FALSE, FALSE),
+    value = unlist(values, FALSE, FALSE), mcse = NA_real_
+  )
+  shown <- which(curve$n >= n / 4 & curve$n <= max(2.5 * n, 1.2 * largest))
+  data.frame(curve[shown, ], row.names = NULL)
+}

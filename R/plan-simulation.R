@@ -1,0 +1,57 @@
+# The simulated sample size of `sample_size()`.
+
+planned_population <- function(study, distribution, effects) {
+  if (is.na(study$auc)) abort("Give `auc`, the AUC that you anticipate, or a `pilot`.")
+  design <- epv_design(
+    10, study$events_fraction, study$predictors, study$auc, distribution, effects
+  )
+  if (nrow(design) != 1L) abort("`distribution` and `effects` must have one level each.")
+  design_populations(design)[[1L]]
+}
+
+simulated_sizes <- function(population, targets, settings, seed) {
+  check_number(settings$precision, "precision", 0, 1, open = TRUE)
+  if (!is.null(settings$max_replicates)) {
+    check_number(settings$max_replicates, "max_replicates", 1, 1e7, whole = TRUE)
+  }
+  # The learning curve goes on to three times the answer, and that must fit in memory.
+  settings$max_n <- min(settings$max_n, most_data_values %/% (3 * (length(population$beta) + 10)))
+  settings$seed <- resolve_seed(seed)
+  found <- call_rust(rust_plan_sample_size, population, targets, settings, label = "Searching")
+  if (!is.null(found$unreachable)) {
+    criterion <- names(targets)[found$unreachable]
+    abort_unreachable(targets, criterion, found$projected, settings$max_n, settings$assurance)
+  }
+  warn_if_imprecise(found$log_mcse[which.max(found$n)], settings$precision)
+
+  nearest <- which.min(abs(log(found$sizes / max(found$n))))
+  list(
+    criteria = criteria_table(targets, found$n, found$n * found$log_mcse, settings$assurance),
+    curve = data.frame(
+      criterion = names(targets), n = rep(found$sizes, each = length(targets)),
+      value = found$achieved, mcse = found$achieved_mcse
+    ),
+    limits = if (is.null(settings$assurance)) {
+      targets
+    } else {
+      lapply(targets, function(target) c(settings$assurance, Inf))
+    },
+    at_floor = is.na(found$log_mcse[which.max(found$n)]),
+    replicates = sum(found$replicates), without_model = found$without_model[nearest],
+    seed = settings$seed
+  )
+}
+
+warn_if_imprecise <- function(log_mcse, precision) {
+  if (isTRUE(1.96 * log_mcse > precision)) {
+    warn(
+      if (is.finite(log_mcse)) {
+        sprintf("The sample size is known to %.1f%%, not %s%%", 196 * log_mcse, 100 * precision)
+      } else {
+        "The sample size is poorly determined"
+      },
+      ": performance changes little with it, relative to the noise. Raise `max_replicates`.",
+      kind = "precision"
+    )
+  }
+}

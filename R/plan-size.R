@@ -1,0 +1,236 @@
+#' Sample size for developing a prediction model
+#'
+#' Finds the least sample size at which a model meets one or more targets for its performance in
+#' new individuals, on average or with a stated probability.
+#'
+#' @section Targets:
+#' The metrics are those of [simulate_performance()]. Without `assurance`, the mean `mape`, `rmspe`
+#' and `delta_auc` and the median `calibration_slope` must meet their targets. With it, each target
+#' must be met by that share of development data sets, and a data set that gives no model counts as
+#' a miss.
+#'
+#' One number for `calibration_slope` stands for a range around 1, so 0.9 means 0.9 to 1.1. That
+#' matters for ridge and lasso, which can shrink too much. Give `c(0.9, Inf)` for a lower limit
+#' only.
+#'
+#' @section Methods:
+#' `"simulation"` starts from a formula, brackets the answer with a few hundred data sets, and then
+#' adds data sets around it until its 95% Monte Carlo interval is within `precision`. The search
+#' goes no lower than 8 expected events. It works for any strategy.
+#'
+#' `"metamodel"` solves the simplified metamodels of van Smeden et al. (2019) for `n`. See
+#' [expected_performance()] for their range and limits.
+#'
+#' `"riley"` gives the criteria of Riley et al. (2020) for maximum likelihood. With \eqn{P}
+#' predictors, events fraction \eqn{\phi}{f} and Cox-Snell \eqn{R^2}:
+#' * Shrinkage \eqn{S}, which is `calibration_slope` or 0.9:
+#'   \eqn{n = P / ((S - 1) \ln(1 - R^2 / S))}{n = P / ((S - 1) ln(1 - R^2 / S))}.
+#' * Optimism of at most 0.05 in Nagelkerke's \eqn{R^2}: the same with
+#'   \eqn{S = R^2 / (R^2 + 0.05 \max R^2)}{S = R^2 / (R^2 + 0.05 max R^2)}.
+#' * The overall risk to within 0.05: \eqn{n = (1.96 / 0.05)^2 \phi (1 - \phi)}{n = (1.96 / 0.05)^2
+#'   f (1 - f)}.
+#' * MAPE: \eqn{\ln \mathrm{MAPE} = -0.508 - 0.544 \ln n + 0.259 \ln \phi + 0.504 \ln P}{ln MAPE =
+#'   -0.508 - 0.544 ln n + 0.259 ln f + 0.504 ln P}, for up to 30 predictors. It is always shown,
+#'   for 0.05 by default, but counts towards `n` only if you give `mape`. Without that, `n` is the
+#'   same as pmsampsize's.
+#'
+#' An AUC is turned into \eqn{R^2} by integration, for a linear predictor that is normal within
+#' events and non-events. From an AUC of 0.8 the shrinkage formula asks for too few individuals, and
+#' you are warned.
+#'
+#' @section Your own case mix:
+#' With `pilot`, simulated individuals are drawn from its rows and its coefficients are the truth.
+#' Every column of the model matrix is a candidate predictor, and selection treats the columns of a
+#' factor separately. A model fitted to a small pilot overstates the AUC, and so understates the
+#' sample size: give `auc` as well, such as the corrected one from [validate_fit()], and the effects
+#' are scaled to it. Likewise `events_fraction` resets the intercept, as a case-control pilot needs.
+#'
+#' @param predictors Whole number: how many candidate parameters, apart from the intercept.
+#' @param events_fraction Number: the probability of an event.
+#' @param auc Number: the AUC that you anticipate for the true model.
+#' @param mape,rmspe Number: the largest acceptable mean absolute, or root mean squared, error in
+#'   predicted risks.
+#' @param calibration_slope One number, or the two ends of a range that includes 1.
+#' @param delta_auc Number: the largest acceptable loss of AUC, with either sign.
+#' @param assurance `NULL`, or the probability with which each target must be met, such as 0.8.
+#' @param strategy String: one strategy of [simulate_performance()].
+#' @param method `"simulation"`, `"metamodel"` or `"riley"`.
+#' @param pilot `NULL`; a logistic model from this package or [glm()]; or
+#'   `list(data = , coefficients = )`, with a matrix or data frame of predictors and a numeric
+#'   vector. Coefficients are matched by name if they have names, and otherwise by position with the
+#'   intercept first. Without an intercept, give `events_fraction`.
+#' @param r2_cox_snell,r2_nagelkerke Number: for `"riley"`, the anticipated \eqn{R^2}, in place of
+#'   `auc`.
+#' @param distribution,effects For simulation without a pilot: the predictors and their relative
+#'   effects, one level each, as in [epv_design()]. They matter most with selection or a penalty.
+#' @param precision Number: the half-width wanted for the 95% Monte Carlo interval of `n`, as a
+#'   fraction of `n`.
+#' @param max_n Number. A target that needs more individuals is an error of class
+#'   `rarelogit_unreachable`.
+#' @param max_replicates Whole number: the most data sets to spend on reaching `precision`. By
+#'   default 50,000, or 200 million divided by `n` if that is fewer.
+#' @param seed `NULL` to follow [set.seed()], or a whole number.
+#' @param x A result of `sample_size()`.
+#' @param ... Not used.
+#'
+#' @return A list of class `rarelogit_sample_size`:
+#' * `n`, the expected `events`, and the events per variable `epv`.
+#' * `n_mcse` and `n_interval`: the Monte Carlo standard error and 95% interval of `n`; `NA` for the
+#'   formulas.
+#' * `binding`: the name of the criterion that decides `n`.
+#' * `criteria`: a data frame with each `criterion`, its `target` in words, the `n` that it needs,
+#'   `n_mcse`, and whether it `counts` towards the answer.
+#' * `n_epv10`: the size that ten events per variable would give.
+#' * `curve`: the learning curves, a data frame of `criterion`, `n`, `value` and `mcse`.
+#' * `method`, `strategy`, `assurance`, `predictors`, `events_fraction` and `auc`. Simulation adds
+#'   `replicates`, `seed` and `without_model`, the share of data sets near `n` that kept no
+#'   predictor or could not be fitted. The metamodels add `extrapolated`, and `"riley"` adds
+#'   `r2_cox_snell` and `r2_nagelkerke`.
+#'
+#' `plot()` returns a ggplot of the learning curves.
+#' @references Riley RD, Ensor J, Snell KIE, et al. (2020). Calculating the sample size required for
+#'   developing a clinical prediction model. *BMJ* 368, m441.
+#'
+#'   van Smeden M, Moons KGM, de Groot JAH, et al. (2019). Sample size for binary logistic
+#'   prediction models: beyond events per variable criteria. *Statistical Methods in Medical
+#'   Research* 28, 2455-2474.
+#' @family planning
+#' @examples
+#' plan <- sample_size(10, 0.2, 0.85, mape = 0.05, calibration_slope = 0.9, precision = 0.05)
+#' plan
+#' plot(plan)
+#'
+#' sample_size(10, 0.2, 0.75, method = "riley")
+#'
+#' pilot <- logit_firth(case ~ age + parity + induced + spontaneous, data = infert)
+#' sample_size(pilot = pilot, mape = 0.05, assurance = 0.8, strategy = "firth", precision = 0.05)
+#' @export
+sample_size <- function(predictors = NULL, events_fraction = NULL, auc = NULL, mape = NULL,
+                        rmspe = NULL, calibration_slope = NULL, delta_auc = NULL, assurance = NULL,
+                        strategy = "ml", method = c("simulation", "metamodel", "riley"),
+                        pilot = NULL, r2_cox_snell = NULL, r2_nagelkerke = NULL,
+                        distribution = "normal_0", effects = "equal", precision = 0.02,
+                        max_n = 1e6, max_replicates = NULL, seed = NULL) {
+  method <- check_choice(method, "method", c("simulation", "metamodel", "riley"))
+  strategy <- check_choice(strategy, "strategy", names(strategy_labels))
+  targets <- check_targets(mape, rmspe, calibration_slope, delta_auc, required = method != "riley")
+  if (!is.null(assurance)) check_number(assurance, "assurance", 0.01, 0.99)
+  check_number(max_n, "max_n", 1, 1e9)
+  shaped <- c(distribution = !missing(distribution), effects = !missing(effects))
+  if (!is.null(pilot) && any(shaped)) {
+    abort("Give `pilot` or ", quote_names(names(which(shaped))), ", not both.")
+  }
+  reject_unused(c(
+    if (method != "simulation") c(shaped, assurance = !is.null(assurance)),
+    if (method != "riley") c(r2_cox_snell = !is.null(r2_cox_snell),
+                             r2_nagelkerke = !is.null(r2_nagelkerke)),
+    if (method == "riley") c(rmspe = !is.null(rmspe), delta_auc = !is.null(delta_auc),
+                             strategy = strategy != "ml")
+  ), method)
+
+  study <- describe_study(predictors, events_fraction, auc, pilot)
+  found <- switch(method,
+    riley = riley_sizes(study, targets, r2_cox_snell, r2_nagelkerke),
+    metamodel = metamodel_sizes(study, targets, strategy, max_n),
+    simulation = simulated_sizes(
+      study$population %||% planned_population(study, distribution, effects), targets,
+      list(
+        strategy = strategy, assurance = assurance, precision = precision, max_n = max_n,
+        max_replicates = max_replicates
+      ),
+      seed
+    )
+  )
+  about <- list(method = method, strategy = strategy, assurance = assurance)
+  new_sample_size(found, c(about, study[c("predictors", "events_fraction", "auc")]))
+}
+
+# Each target as the lowest and the highest acceptable value of its metric.
+check_targets <- function(mape, rmspe, calibration_slope, delta_auc, required) {
+  error_range <- function(value, argument) {
+    check_number(value, argument, 0, 1, open = TRUE)
+    c(-Inf, value)
+  }
+  if (!is.null(delta_auc)) {
+    check_number(if (is.numeric(delta_auc)) abs(delta_auc) else delta_auc, "delta_auc", 0, 0.5,
+                 open = TRUE)
+  }
+  targets <- list(
+    mape = if (!is.null(mape)) error_range(mape, "mape"),
+    rmspe = if (!is.null(rmspe)) error_range(rmspe, "rmspe"),
+    calibration_slope = if (!is.null(calibration_slope)) slope_range(calibration_slope),
+    delta_auc = if (!is.null(delta_auc)) c(-abs(delta_auc), Inf)
+  )
+  given <- Filter(Negate(is.null), targets)
+  if (required && length(given) == 0L) {
+    abort("Give at least one target: ", quote_names(names(targets)), ".")
+  }
+  lapply(given, as.double)
+}
+
+slope_range <- function(slope) {
+  valid <- is.numeric(slope) && length(slope) %in% 1:2 && !anyNA(slope)
+  limits <- if (valid) range(slope, if (length(slope) == 1L) 2 - slope)
+  if (!valid || limits[1L] <= 0 || limits[1L] >= 1 || limits[2L] <= 1) {
+    abort(
+      "`calibration_slope` must be a number such as 0.9, or a range such as c(0.85, 1.15), that ",
+      "is positive and leaves room on both sides of 1, not ",
+      if (valid) list_values(slope) else describe(slope), "."
+    )
+  }
+  limits
+}
+
+describe_study <- function(predictors, events_fraction, auc, pilot) {
+  if (!is.null(auc)) check_number(auc, "auc", 0.5, 1, open = TRUE)
+  if (is.null(pilot) || !is.null(predictors)) {
+    check_number(predictors, "predictors", 1, most_predictors, whole = TRUE)
+  }
+  if (is.null(pilot) || !is.null(events_fraction)) {
+    check_number(events_fraction, "events_fraction", 0, 1, open = TRUE)
+    check_events_fraction(events_fraction)
+  }
+  if (!is.null(pilot)) {
+    return(pilot_study(pilot, predictors, events_fraction, auc))
+  }
+  list(
+    predictors = as.double(predictors), events_fraction = as.double(events_fraction),
+    auc = as.double(auc %||% NA)
+  )
+}
+
+# `found` has `criteria`, with unrounded sizes, `curve`, `limits` for the plot, and any extras.
+new_sample_size <- function(found, about) {
+  criteria <- found$criteria
+  binding <- which.max(ifelse(criteria$counts, criteria$n, 0))
+  found$criteria$n <- ceiling(criteria$n)
+  n <- found$criteria$n[binding]
+  margin <- stats::qnorm(0.975) * criteria$n_mcse[binding] / n
+  answer <- list(
+    n = n, events = n * about$events_fraction, epv = epv_for_size(c(about, n = n)),
+    n_mcse = criteria$n_mcse[binding], n_interval = round(n * exp(c(-margin, margin))),
+    binding = criteria$criterion[binding], n_epv10 = size_for_epv(c(about, epv = 10))
+  )
+  structure(c(answer, found, about, format_version = 1L), class = "rarelogit_sample_size")
+}
+
+criteria_table <- function(targets, n, n_mcse = NA_real_, assurance = NULL, counts = TRUE) {
+  data.frame(
+    criterion = names(targets),
+    target = unlist(Map(describe_target, names(targets), targets, list(assurance)), FALSE, FALSE),
+    n = unname(n), n_mcse = n_mcse, counts = counts
+  )
+}
+
+abort_unreachable <- function(targets, criterion, needed, max_n, assurance = NULL) {
+  target <- describe_target(criterion, targets[[criterion]], assurance)
+  abort(
+    "The target for `", criterion, "` (", target,
+    ") is out of reach with up to ", format_count(max_n), " individuals (`max_n`)",
+    if (needed > max_n && needed < 1e12) {
+      paste(": it would take very roughly", format_count(signif(needed, 2)))
+    },
+    ". Relax it, or consider fewer predictors.",
+    kind = "unreachable"
+  )
+}

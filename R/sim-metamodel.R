@@ -1,0 +1,198 @@
+#' Metamodels of predictive performance
+#'
+#' A metamodel is a linear regression of a performance metric on the characteristics of the
+#' scenarios. `fit_metamodel()` fits one to simulation results, by ridge regression on standardised
+#' covariates with the penalty chosen by ten-fold cross-validation. `published_metamodel()` returns
+#' one from Tables 4 to 8 of van Smeden et al. (2019).
+#'
+#' The regression is of \eqn{\ln} MSPE, \eqn{\ln} MAPE, \eqn{\ln} Brier, 100 times the change in
+#' AUC, or the calibration slope. The coefficients are on that scale:
+#' * `"epv_only"`: `intercept` and `log_epv`.
+#' * `"simplified"`: `intercept`, `log_n`, `log_events_fraction` and `log_p`.
+#' * `"full"`: those, and `log_auc`, `cor` (the correlation of the predictors), `bin` (1 for binary
+#'   predictors, else 0) and `noise` (1 if a predictor has no effect, else 0).
+#'
+#' An events fraction above 1/2 enters as one minus itself, since exchanging events and non-events
+#' changes none of these metrics. A covariate that is constant in `results` has the coefficient
+#' `NA`.
+#'
+#' @section The published full metamodels:
+#' The paper says that `Bin` and `Noise` are coded 0 and 1, but its coefficients agree with its own
+#' simplified metamodels only if `Bin` is 1 for binary and 2 for normal predictors, and `Noise` has
+#' a mean of 1.5 over the design. `coef()` returns the printed values. `predict()` uses that coding
+#' of `Bin`. The levels of `Noise` are not known, so it is held at its mean: the prediction is an
+#' average over the paper's four patterns of effects.
+#'
+#' @param results Data frame: a result of [simulate_performance()], or [van_smeden_study].
+#' @param outcome `"mspe"`, `"mape"`, `"brier"`, `"delta_auc"` or `"calibration_slope"`.
+#' @param strategy String: a strategy of [simulate_performance()]. The paper has the default nine.
+#' @param form `"simplified"`, `"full"` or `"epv_only"`.
+#' @param seed `NULL` to follow [set.seed()], or a whole number. It decides the folds.
+#' @param object,x A metamodel.
+#' @param newdata Data frame with the design columns that the form needs: `n`, `events_fraction`
+#'   and `predictors`; for `"full"` also `auc`, `distribution`, and `effects` or `beta`; for
+#'   `"epv_only"`, `epv` is enough.
+#' @param type `"response"` for the metric itself, or `"link"` for the scale of the regression.
+#' @param ... Not used.
+#'
+#' @return A list of class `rarelogit_metamodel` with the named numeric `coefficients`, `r_squared`,
+#'   `outcome`, `strategy`, `form`, the number of `scenarios`, `published` (`TRUE` or `FALSE`) and,
+#'   if fitted here, the penalty `lambda`. `predict()` returns a numeric vector.
+#' @inherit epv_design references
+#' @family simulation
+#' @examples
+#' design <- epv_design(c(5, 20), auc = 0.75, distribution = "normal_0", effects = "equal")
+#' fit_metamodel(simulate_performance(design, 20, "ml"), "mape")
+#'
+#' paper <- published_metamodel("mape", "ml")
+#' paper
+#' predict(paper, data.frame(n = 400, predictors = 8, events_fraction = 1 / 4))
+#' @export
+fit_metamodel <- function(results, outcome, strategy = "ml",
+                          form = c("simplified", "full", "epv_only"), seed = NULL) {
+  outcome <- check_choice(outcome, "outcome", names(metamodel_scales))
+  form <- check_choice(form, "form", names(metamodel_terms))
+  if (!is.data.frame(results) || !all(c("strategy", outcome) %in% names(results))) {
+    abort("`results` must be a data frame with the columns `strategy` and `", outcome, "`.")
+  }
+  strategy <- check_choice(strategy, "strategy", unique(as.character(results$strategy)))
+  results <- results[results$strategy %in% strategy, ]
+  absent <- is.na(results[[outcome]])
+  if (any(absent)) {
+    warn(sum(absent), " scenario(s) without a value of `", outcome, "` are left out.")
+    results <- results[!absent, ]
+  }
+  if (nrow(results) < 3L) {
+    abort("A metamodel needs at least 3 scenarios, but `results` has ", nrow(results), ".")
+  }
+  is_logged <- startsWith(metamodel_scales[[outcome]], "log")
+  check_levels(results[[outcome]], outcome, if (is_logged) 0 else -Inf, open = TRUE)
+  covariates <- metamodel_covariates(results, metamodel_terms[[form]], "results")
+  fitted <- rust_value(rust_fit_metamodel(
+    covariates, to_metamodel_scale(as.double(results[[outcome]]), outcome), resolve_seed(seed)
+  ))
+  names(fitted$coefficients) <- c("intercept", names(covariates))
+  new_metamodel(fitted, outcome, strategy, form, nrow(results), published = FALSE)
+}
+
+#' @rdname fit_metamodel
+#' @export
+published_metamodel <- function(outcome, strategy = "ml",
+                                form = c("simplified", "full", "epv_only")) {
+  table <- rarelogit::van_smeden_metamodels
+  outcome <- check_choice(outcome, "outcome", names(metamodel_scales))
+  strategy <- check_choice(strategy, "strategy", unique(table$strategy))
+  form <- check_choice(form, "form", names(metamodel_terms))
+  row <- table[table$outcome == outcome & table$strategy == strategy & table$form == form, ]
+  coefficients <- unlist(row[c("intercept", metamodel_terms[[form]])])
+  fitted <- list(coefficients = coefficients, r_squared = row$r_squared)
+  new_metamodel(fitted, outcome, strategy, form, 4032L, published = TRUE)
+}
+
+new_metamodel <- function(fitted, outcome, strategy, form, scenarios, published) {
+  about <- list(
+    outcome = outcome, strategy = strategy, form = form, scenarios = scenarios,
+    published = published, format_version = 1L
+  )
+  structure(c(fitted, about), class = "rarelogit_metamodel")
+}
+
+metamodel_scales <- c(
+  mspe = "log MSPE", mape = "log MAPE", brier = "log Brier score",
+  delta_auc = "100 x change in AUC", calibration_slope = "calibration slope"
+)
+
+metamodel_terms <- list(
+  simplified = c("log_n", "log_events_fraction", "log_p"),
+  full = c("log_n", "log_events_fraction", "log_p", "log_auc", "cor", "bin", "noise"),
+  epv_only = "log_epv"
+)
+
+to_metamodel_scale <- function(value, outcome) {
+  switch(outcome, delta_auc = 100 * value, calibration_slope = value, log(value))
+}
+
+from_metamodel_scale <- function(value, outcome) {
+  switch(outcome, delta_auc = value / 100, calibration_slope = value, exp(value))
+}
+
+metamodel_covariates <- function(data, terms, argument) {
+  column <- function(name) {
+    if (is.null(data[[name]])) abort("`", argument, "` lacks the column `", name, "`.")
+    data[[name]]
+  }
+  positive <- function(name, upper = Inf) {
+    check_levels(column(name), name, 0, upper, open = TRUE)
+    as.double(column(name))
+  }
+  fraction <- function() rarer_fraction(positive("events_fraction", 1))
+  distributions <- function(read) {
+    labels <- as.character(column("distribution"))
+    vapply(lapply(unique(labels), parse_distribution), read, 0)[match(labels, unique(labels))]
+  }
+  covariate <- function(term) {
+    switch(term,
+      log_n = log(positive("n")),
+      log_events_fraction = log(fraction()),
+      log_p = log(positive("predictors")),
+      log_auc = log(positive("auc", 1)),
+      log_epv = log(
+        if ("epv" %in% names(data)) positive("epv") else
+          positive("n") * fraction() / positive("predictors")
+      ),
+      cor = distributions(function(one) if (one$family == "normal") one$parameter else 0),
+      bin = distributions(function(one) as.double(one$family == "binary")),
+      noise = has_noise(if ("beta" %in% names(data)) data$beta else column("effects"))
+    )
+  }
+  lapply(stats::setNames(nm = terms), covariate)
+}
+
+has_noise <- function(effects) {
+  if (!is.list(effects)) {
+    effects <- lapply(as.character(effects), function(label) {
+      effect_patterns[[check_choice(label, "effects", names(effect_patterns))]](2)
+    })
+  }
+  vapply(effects, function(beta) as.double(any(beta == 0)), 0, USE.NAMES = FALSE)
+}
+
+#' @rdname fit_metamodel
+#' @importFrom stats predict
+#' @export
+predict.rarelogit_metamodel <- function(object, newdata, type = c("response", "link"), ...) {
+  reject_arguments(...)
+  type <- check_choice(type, "type", c("response", "link"))
+  if (missing(newdata) || !is.list(newdata)) abort("`newdata` must be a data frame of scenarios.")
+  slopes <- object$coefficients[-1L]
+  slopes <- slopes[!is.na(slopes)]
+  recoded <- object$published && object$form == "full"
+  needed <- setdiff(names(slopes), if (recoded) "noise")
+  covariates <- metamodel_covariates(newdata, needed, "newdata")
+  if (recoded) {
+    covariates$bin <- 2 - covariates$bin
+    covariates$noise <- 1.5
+  }
+  start <- rep(object$coefficients[["intercept"]], max(lengths(newdata)))
+  link <- Reduce(`+`, Map(`*`, covariates[names(slopes)], slopes), start)
+  if (type == "link") link else from_metamodel_scale(link, object$outcome)
+}
+
+#' @rdname fit_metamodel
+#' @export
+print.rarelogit_metamodel <- function(x, ...) {
+  form <- c(simplified = "Simplified", full = "Full", epv_only = "EPV-only")[[x$form]]
+  cat(
+    form, " metamodel of ", metamodel_scales[[x$outcome]], " for \"", x$strategy, "\", ",
+    if (x$published) "from van Smeden et al. (2019)" else
+      paste("fitted to", format_count(x$scenarios), "scenarios"),
+    "\n",
+    sep = ""
+  )
+  print(round(x$coefficients, 3))
+  cat(sprintf("R-squared: %.3f\n", x$r_squared))
+  if (x$published && x$form == "full") {
+    cat("`bin` and `noise` are not coded 0 and 1: use predict(), and see ?published_metamodel.\n")
+  }
+  invisible(x)
+}

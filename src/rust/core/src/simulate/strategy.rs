@@ -1,0 +1,103 @@
+//! The modelling strategies, as settings of the package's fitters.
+
+use rand::seq::SliceRandom;
+
+use crate::fit::boost::Standardize;
+use crate::fit::elastic_net::{Grid, Penalty};
+use crate::fit::heuristic::Fallback;
+use crate::fit::likelihood::{Correction, Likelihood};
+use crate::folds::Folds;
+use crate::method::Method;
+use crate::random::Rng;
+use crate::select::{Direction, Stepwise, Term};
+use crate::tune::boost::{Boost, Stop};
+use crate::tune::elastic_net::{ElasticNet, Tuning};
+use crate::tune::{Measure, Rule};
+
+/// With fewer events or non-events than this, tuning leaves out one observation at a time.
+pub const FEWEST_FOR_TEN_FOLDS: f64 = 8.0;
+
+/// Fitted in this order, each elimination to 0.05 continues from the one to 0.157.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Strategy {
+    Ml,
+    MlAic,
+    MlP,
+    Heuristic,
+    Firth,
+    FirthAic,
+    FirthP,
+    Flic,
+    Flac,
+    Ridge,
+    Lasso,
+    ElasticNet,
+    Boost,
+}
+
+/// The fold of each observation. As in the paper, they are not stratified.
+pub(super) fn assign_folds(size: usize, leave_one_out: bool, rng: &mut Rng) -> Vec<u32> {
+    if leave_one_out {
+        return (0..size as u32).collect();
+    }
+    let mut folds: Vec<u32> = (0..10).cycle().take(size).collect();
+    folds.shuffle(rng);
+    folds
+}
+
+impl Strategy {
+    pub(super) fn method(self, predictors: usize, folds: impl FnOnce() -> Vec<u32>) -> Method {
+        let backward = |likelihood, threshold| {
+            let terms = Term::one_per_predictor(predictors);
+            Method::Stepwise(
+                likelihood,
+                Stepwise { direction: Direction::Backward, threshold, terms },
+            )
+        };
+        let corrected =
+            |correction| Method::Likelihood(Likelihood { correction, ..Likelihood::FIRTH });
+        let tuned = |alpha, grid| {
+            let tuning = Tuning {
+                folds: Folds::Given(folds()),
+                measure: Measure::Deviance,
+                rule: Rule::Best,
+            };
+            Method::ElasticNet(ElasticNet {
+                penalty: Penalty::new(alpha),
+                grid,
+                tuning: Some(tuning),
+                extend: false,
+            })
+        };
+        match self {
+            Self::Ml => Method::Likelihood(Likelihood::ML),
+            Self::MlAic => backward(Likelihood::ML, 0.157),
+            Self::MlP => backward(Likelihood::ML, 0.05),
+            Self::Heuristic => Method::Heuristic(Fallback::MaximumLikelihood),
+            Self::Firth => Method::Likelihood(Likelihood::FIRTH),
+            Self::FirthAic => backward(Likelihood::FIRTH, 0.157),
+            Self::FirthP => backward(Likelihood::FIRTH, 0.05),
+            Self::Flic => corrected(Correction::Flic),
+            Self::Flac => corrected(Correction::Flac),
+            // The default grid's 99 steps fall by 1e-4; the paper takes 100 more such steps.
+            Self::Ridge => tuned(
+                0.0,
+                Grid::Automatic {
+                    count: 200,
+                    ratio: Some(1e-4_f64.powf(199.0 / 99.0)),
+                    stop: None,
+                },
+            ),
+            Self::Lasso => tuned(1.0, Grid::DEFAULT),
+            Self::ElasticNet => tuned(0.5, Grid::DEFAULT),
+            Self::Boost => Method::Boost(Boost {
+                steps: 500,
+                extend: true,
+                penalty: None,
+                stop: Stop::Aic,
+                unpenalized: Vec::new(),
+                standardize: Standardize::NonBinary,
+            }),
+        }
+    }
+}
