@@ -7,7 +7,7 @@ use super::{Moments, kernels, padded};
 use crate::linalg::Cholesky;
 
 /// Not a power of two, which would map every column to the same cache sets.
-pub(super) const PANEL_ROWS: usize = 504;
+pub(super) const PANEL_ROWS: usize = 496;
 
 #[derive(Clone)]
 pub struct Dense {

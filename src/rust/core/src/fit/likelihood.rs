@@ -99,7 +99,7 @@ impl<'a> LikelihoodFit<'a> {
             .transpose()?;
         let first = match warm {
             Some(maximum) if maximum.status != Status::Failed => maximum,
-            _ => climb.from(objective.at(regression.null_theta()), runner)?,
+            _ => climb.from(objective.at(cold_start(&regression, tau, runner)?), runner)?,
         };
         let maxima = climb.all_maxima(first, &regression.continuous, runner)?;
         if maxima[0].status == Status::Failed {
@@ -157,4 +157,15 @@ impl<'a> LikelihoodFit<'a> {
     pub fn value(&self) -> f64 {
         self.regression.original_value(self.best().value, self.tau)
     }
+}
+
+/// Far from the maximum of many rows the penalty hardly steers, so its leverages can wait.
+fn cold_start(regression: &Regression, tau: f64, runner: &Runner) -> Result<Vec<f64>> {
+    let theta = regression.null_theta();
+    if tau == 0.0 || regression.design.rows() < 50 * theta.len() {
+        return Ok(theta);
+    }
+    let objective = regression.objective(0.0);
+    let climb = Climb { objective, constraints: &Constraints::default(), goal: Goal::Vicinity };
+    Ok(climb.from(objective.at(theta), runner)?.theta)
 }

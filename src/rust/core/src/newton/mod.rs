@@ -17,7 +17,7 @@ const MAX_HALVINGS: usize = 30;
 /// The first limit on a step. Columns lie in [-1, 1], so this is in log odds.
 const FIRST_RADIUS: f64 = 6.0;
 
-const THETA_TOLERANCE: f64 = 2e-9;
+const THETA_TOLERANCE: f64 = 5e-9;
 const VALUE_TOLERANCE: f64 = 1e-7;
 
 /// A gain this small from a step that is still long means the supremum lies at infinity.
@@ -30,6 +30,8 @@ pub enum Goal {
     Value,
     /// The position, where it is known to be finite however flat the way there.
     FinitePosition,
+    /// Nothing: stop once a step gains less than one unit per coefficient.
+    Vicinity,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,7 +84,9 @@ impl Climb<'_> {
                 let status =
                     verdict.unwrap_or(if at_rounding { Status::Converged } else { Status::Failed });
                 let (mut theta, mut value) = (slope.point.theta.clone(), slope.point.value);
-                if verdict == Some(Status::Converged) && size < 0.01 {
+                if verdict == Some(Status::Converged)
+                    && (size < 0.01 || self.goal == Goal::Vicinity)
+                {
                     add_scaled(&mut theta, 1.0, &step);
                     value += gain;
                 }
@@ -101,6 +105,9 @@ impl Climb<'_> {
         let value = slope.point.value;
         if !value.is_finite() || !gain.is_finite() {
             return Some(Status::Failed);
+        }
+        if self.goal == Goal::Vicinity {
+            return (gain < slope.score.len() as f64).then_some(Status::Converged);
         }
         // Relative to the value where weights are so small or large that it is.
         let unit = value.abs().clamp(1e-3, 1.0).max(1e-6 * value.abs());
