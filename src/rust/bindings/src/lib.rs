@@ -15,6 +15,11 @@ mod predictors;
 mod recipe;
 mod simulate;
 
+// The system allocator returns each large buffer to the kernel, and faulting it back in costs a fit
+// a fifth of its time.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 extendr_module! {
     mod rarelogit;
     use bootstrap;
