@@ -165,11 +165,19 @@ impl Design {
     /// Grows the `X' W X` of the first few `columns` to that of all of them.
     pub fn extend_gram(&self, columns: &[usize], weights: &[f64], gram: &mut Mat<f64>) {
         let (known, order) = (gram.ncols(), columns.len());
+        if known > 0 && (gram.col_stride() as usize) < order {
+            gram.reserve(order + order / 2, order + order / 2);
+        }
         gram.resize_with(order, order, |_, _| 0.0);
         either!(self, design => design.add_upper_gram(columns, known, weights, gram));
-        for j in known..order {
-            for i in 0..j {
-                gram[(j, i)] = gram[(i, j)];
+        // Mirroring a few rows at a time keeps the strided side in cache.
+        for first in (known..order).step_by(ROW_MULTIPLE) {
+            let last = order.min(first + ROW_MULTIPLE);
+            let (left, right) = gram.as_mut().split_at_col_mut(first);
+            left.get_mut(first..last, ..)
+                .copy_from(right.get_mut(..first, ..last - first).as_ref().transpose());
+            for j in first..last {
+                (first..j).for_each(|i| gram[(j, i)] = gram[(i, j)]);
             }
         }
     }

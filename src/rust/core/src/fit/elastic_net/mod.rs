@@ -1,7 +1,7 @@
 //! Ridge, lasso and elastic-net regression, on glmnet's scale of lambda.
 //!
-//! `problem` states the objective, `path` walks the penalties, `point` solves at one of them, and
-//! `quadratic` minimises one local model.
+//! `problem` states the objective, `path` chooses the penalties, `walk` goes down them, `point`
+//! solves at one of them, and `quadratic` minimises one local model.
 
 mod dual;
 mod path;
@@ -10,6 +10,7 @@ mod problem;
 mod quadratic;
 mod screen;
 mod smooth;
+mod walk;
 
 use std::sync::Arc;
 

@@ -1,10 +1,10 @@
 //! Chooses the lambdas and walks down them.
 
+use super::Solution;
 use super::dual::Dual;
 use super::point::PointSolver;
 use super::problem::{Penalty, Problem};
-use super::screen::Screen;
-use super::{Solution, smooth};
+use super::walk::Walk;
 use crate::error::{Error, Result, ensure_memory};
 use crate::fit::intercept::best_shift;
 use crate::logistic::{self, Loss};
@@ -14,8 +14,6 @@ use crate::sample::Sample;
 /// The alpha that sets the top of a ridge grid, whose true top is infinite.
 const LEAST_ALPHA: f64 = 1e-3;
 
-/// The steepest fall in lambda that is taken in one stride, which keeps working sets small.
-const STEEPEST_STRIDE: f64 = 0.6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accuracy {
@@ -29,8 +27,8 @@ impl Accuracy {
     /// In log odds over a column's range.
     fn tolerance(self) -> f64 {
         match self {
-            Self::Predictions => 2e-4,
-            Self::Path => 1.5e-5,
+            Self::Predictions => 4e-4,
+            Self::Path => 2.5e-5,
             Self::Exact => 1e-10,
         }
     }
@@ -183,7 +181,12 @@ impl<'a> PathFitter<'a> {
         }
         ensure_memory(lambdas.len() * self.problem.eligible.len().min(self.problem.design.rows()))?;
         let loss = if stop.is_some() { Loss::Wanted } else { accuracy.loss() };
-        let walk = Walk { tolerance: accuracy.tolerance(), loss, runner };
+        let walk = Walk {
+            tolerance: accuracy.tolerance(),
+            leaps: accuracy == Accuracy::Predictions,
+            loss,
+            runner,
+        };
         let is_done =
             |solutions: &[Solution]| stop.is_some_and(|rule| self.should_stop(rule, solutions));
         let (mut solutions, mut unbounded) = if !self.problem.smooth {
@@ -217,124 +220,5 @@ impl<'a> PathFitter<'a> {
             && (explained > rule.most_explained
                 || (gain < rule.least_gain && (rule.ends_rising_gains || gain <= second - third))
                 || last.df(self.problem.intercept) > rule.most_slopes)
-    }
-}
-
-struct Walk<'a> {
-    tolerance: f64,
-    loss: Loss,
-    runner: &'a Runner<'a>,
-}
-
-/// A solver over `columns` that starts from a solution.
-fn solver_from<'a>(
-    problem: &'a Problem,
-    columns: Vec<usize>,
-    start: Option<&Solution>,
-) -> Result<PointSolver<'a>> {
-    let mut solver = PointSolver::new(problem, columns)?;
-    if let Some(start) = start {
-        let theta = start.full_theta(problem.design.width());
-        solver.theta = solver.columns.iter().map(|&column| theta[column]).collect();
-    }
-    Ok(solver)
-}
-
-impl Walk<'_> {
-    /// Solves at knots and interpolates between them.
-    fn smooth(
-        &self,
-        problem: &Problem,
-        lambdas: &[f64],
-        start: Option<&Solution>,
-    ) -> Result<(Vec<Solution>, Vec<usize>)> {
-        let mut solver = solver_from(problem, problem.eligible.clone(), start)?;
-        let knots = smooth::knots(lambdas);
-        let mut solved = Vec::with_capacity(knots.len());
-        for lambda in knots.iter().map(|&knot| lambdas[knot]) {
-            solver.predict(lambda, self.tolerance);
-            let loss = solver.solve(lambda, self.tolerance, self.loss, self.runner)?;
-            solver.remember(lambda);
-            solved.push(solver.solution(lambda, loss));
-        }
-        if knots.len() == lambdas.len() {
-            return Ok((solved, solver.unbounded));
-        }
-        let mut solutions = Vec::with_capacity(lambdas.len());
-        for interval in 0..knots.len() - 1 {
-            let (mut between, error) = smooth::interpolate(lambdas, &knots, &solved, interval);
-            for guess in between.iter_mut().filter(|_| error > 3.0 * self.tolerance) {
-                solver.theta.clone_from(&guess.theta);
-                let loss = solver.solve(guess.lambda, self.tolerance, self.loss, self.runner)?;
-                *guess = solver.solution(guess.lambda, loss);
-            }
-            solutions.push(solved[interval].clone());
-            solutions.append(&mut between);
-        }
-        solutions.extend(solved.pop());
-        Ok((solutions, solver.unbounded))
-    }
-
-    /// Solves at every lambda. With many columns, only those that the strong rule or a failed
-    /// optimality check lets in are worked on.
-    fn kinked(
-        &self,
-        problem: &Problem,
-        lambdas: &[f64],
-        start: &Solution,
-        is_done: impl Fn(&[Solution]) -> bool,
-    ) -> Result<(Vec<Solution>, Vec<usize>)> {
-        let (design, eligible) = (problem.design, &problem.eligible);
-        let is_narrow = eligible.len() <= 32
-            || (eligible.len() < design.rows()
-                && design.gram_cost(eligible) < 20 * design.product_cost(eligible));
-        let theta = start.full_theta(design.width());
-        let is_needed = |&column: &usize| {
-            is_narrow || problem.coordinates[column].l1 == 0.0 || theta[column] != 0.0
-        };
-        let (working, outside): (Vec<usize>, Vec<usize>) =
-            eligible.iter().copied().partition(is_needed);
-        let mut solver = solver_from(problem, working, Some(start))?;
-        let mut screen = (!is_narrow).then(|| Screen::new(problem, &outside));
-
-        let mut strides = Vec::new();
-        let mut reached = start.lambda;
-        for &lambda in lambdas {
-            while STEEPEST_STRIDE * reached > lambda.max(1e-5 * start.lambda) {
-                reached *= STEEPEST_STRIDE;
-                strides.push((reached, false));
-            }
-            strides.push((lambda, true));
-            reached = reached.min(lambda);
-        }
-        let mut solutions = Vec::with_capacity(lambdas.len());
-        for (index, &(lambda, is_wanted)) in strides.iter().enumerate() {
-            let tolerance = if is_wanted { self.tolerance } else { 1e-2 };
-            solver.predict(lambda, tolerance);
-            let mut loss = solver.solve(lambda, tolerance, self.loss, self.runner)?;
-            if let Some(screen) = &mut screen {
-                // One scan both checks this solution and applies the strong rule for the next.
-                let next = strides.get(index + 1).map_or(lambda, |stride| stride.0);
-                let strong = (2.0 * next - lambda).max(0.85 * next).min(lambda);
-                loop {
-                    solver.pass(Loss::Skipped);
-                    let (entrants, largest) = screen.entrants(&solver.residuals, strong);
-                    screen.take_back(&solver.prune(0.97 * strong));
-                    solver.admit(&entrants)?;
-                    if largest <= lambda {
-                        break;
-                    }
-                    loss = solver.solve(lambda, tolerance, self.loss, self.runner)?;
-                }
-            }
-            solver.remember(lambda);
-            if is_wanted {
-                solutions.push(solver.solution(lambda, loss));
-                if is_done(&solutions) {
-                    break;
-                }
-            }
-        }
-        Ok((solutions, solver.unbounded))
     }
 }

@@ -12,7 +12,7 @@ use super::problem::{Coordinate, Problem};
 use super::quadratic::{Face, Quadratic};
 use super::smooth::lagrange_weights;
 use crate::error::{Error, Result};
-use crate::linalg::{add_scaled, dot, ensure_order, relative_distance};
+use crate::linalg::{add_scaled, ensure_order, relative_distance};
 use crate::logistic::{self, Loss};
 use crate::regression::rough_intercept;
 use crate::runner::Runner;
@@ -120,7 +120,7 @@ impl<'a> PointSolver<'a> {
         };
         let (idle, kept): (Vec<usize>, Vec<usize>) =
             (0..self.theta.len()).partition(|&k| is_idle(k));
-        if 6 * idle.len() < kept.len() + 60 {
+        if 10 * idle.len() < kept.len() + 60 {
             return Vec::new();
         }
         fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
@@ -135,9 +135,14 @@ impl<'a> PointSolver<'a> {
         for past in &mut self.history {
             (past.theta, past.score) = (pick(&past.theta, &kept), Vec::new());
         }
-        let shrink =
-            |gram: Mat<f64>| Mat::from_fn(kept.len(), kept.len(), |i, j| gram[(kept[i], kept[j])]);
-        (self.curvature.gram, self.curvature.face) = (self.curvature.gram.take().map(shrink), None);
+        if let Some(gram) = &mut self.curvature.gram {
+            for (j, &source) in kept.iter().enumerate() {
+                let column = pick(gram.col_as_slice(source), &kept);
+                gram.col_as_slice_mut(j)[..kept.len()].copy_from_slice(&column);
+            }
+            gram.truncate(kept.len(), kept.len());
+        }
+        self.curvature.face = None;
         self.update_costs();
         dropped
     }
@@ -174,7 +179,9 @@ impl<'a> PointSolver<'a> {
     }
 
     fn renew_curvature(&mut self) {
-        self.curvature.gram = Some(self.problem.design.gram(&self.columns, &self.weights));
+        let gram = self.curvature.gram.get_or_insert_with(Mat::new);
+        gram.truncate(0, 0);
+        self.problem.design.extend_gram(&self.columns, &self.weights, gram);
         self.curvature.weights.clone_from(&self.weights);
         self.curvature.theta.clone_from(&self.theta);
         (self.curvature.face, self.curvature.wasted) = (None, 0);
@@ -199,16 +206,16 @@ impl<'a> PointSolver<'a> {
             .minimise(face, tolerance);
     }
 
-    /// Extrapolates earlier solutions to `lambda`. Extrapolating their scores too gives a Newton
-    /// step without a pass, which places the kinks of a lasso path.
-    pub fn predict(&mut self, lambda: f64, tolerance: f64) {
-        let [.., before, last] = &self.history[..] else { return };
-        let spacing = before.log_lambda - last.log_lambda;
-        if !(0.0..1.6 * spacing.min(1.0)).contains(&(last.log_lambda - lambda.ln())) {
-            return;
+    /// Carries earlier solutions to `lambda`, if they are near. Carrying their scores too gives a
+    /// Newton step without a pass, which places the kinks of a lasso path.
+    pub fn predict(&mut self, lambda: f64, tolerance: f64) -> bool {
+        let [.., before, last] = &self.history[..] else { return false };
+        let (spacing, log_lambda) = (before.log_lambda - last.log_lambda, lambda.ln());
+        if !(-spacing..2.1 * spacing.min(1.0)).contains(&(last.log_lambda - log_lambda)) {
+            return false;
         }
         let is_even = |pair: &[Remembered]| {
-            (0.6..1.6).contains(&((pair[0].log_lambda - pair[1].log_lambda) / spacing))
+            (0.3..3.1).contains(&((pair[0].log_lambda - pair[1].log_lambda) / spacing))
         };
         let most = if self.problem.smooth {
             REMEMBERED
@@ -230,7 +237,7 @@ impl<'a> PointSolver<'a> {
         self.score.fill(0.0);
         for (past, weight) in recent
             .iter()
-            .zip(lagrange_weights(recent.iter().map(|past| past.log_lambda), lambda.ln()))
+            .zip(lagrange_weights(recent.iter().map(|past| past.log_lambda), log_lambda))
         {
             add_scaled(&mut self.theta, weight, &past.theta);
             if has_scores {
@@ -255,6 +262,20 @@ impl<'a> PointSolver<'a> {
         if has_scores && !self.problem.smooth {
             self.minimise_model(lambda, tolerance);
         }
+        true
+    }
+
+    /// The change in loss from the latest remembered solution, by the trapezoid rule.
+    pub fn loss_since_remembered(&self) -> f64 {
+        self.history.last().map_or(f64::NAN, |last| self.loss_since(&last.theta, &last.score))
+    }
+
+    fn loss_since(&self, theta: &[f64], score: &[f64]) -> f64 {
+        let (moves, scores) = (self.theta.iter().zip(theta), self.score.iter().zip(score));
+        moves
+            .zip(scores)
+            .map(|((now, then), (score, earlier))| 0.5 * (then - now) * (score + earlier))
+            .sum()
     }
 
     /// Iterates until the coefficients are within `tolerance`, and returns the loss if wanted.
@@ -314,9 +335,11 @@ impl<'a> PointSolver<'a> {
             if size * (staleness + size).min(1.0) < tolerance
                 || (is_flat && self.hold_runaways(&origin, lambda, size))
             {
-                add_scaled(&mut origin_score, 1.0, &self.score);
-                let change = 0.5 * (dot(&origin_score, &origin) - dot(&origin_score, &self.theta));
-                return Ok(if wanted == Loss::Wanted { loss + change } else { f64::NAN });
+                return Ok(if wanted == Loss::Wanted {
+                    loss + self.loss_since(&origin, &origin_score)
+                } else {
+                    f64::NAN
+                });
             }
             if size > radius {
                 self.theta.iter_mut().zip(&origin).for_each(|(theta, origin)| {

@@ -5,9 +5,6 @@ use std::sync::Arc;
 use super::Solution;
 use crate::linalg::{add_scaled, largest_size};
 
-/// The widest gap between knots, in log lambda. It keeps the error near 1e-6.
-const KNOT_SPACING: f64 = 0.38;
-
 const STENCIL: usize = 8;
 
 /// What each node's value contributes to the polynomial through them all, evaluated `at`.
@@ -25,28 +22,30 @@ pub(super) fn lagrange_weights(
 }
 
 /// The positions to solve at; all of them if interpolation would not be safe or worthwhile.
-pub(super) fn knots(lambdas: &[f64]) -> Vec<usize> {
+pub(super) fn knots(lambdas: &[f64], tolerance: f64) -> Vec<usize> {
     let all = || (0..lambdas.len()).collect();
     let [first, second, .., last] = lambdas[..] else { return all() };
+    // The widest gap between knots, in log lambda; the error grows as its eighth power.
+    let spacing = 1.55 * tolerance.powf(0.125);
     let ratio = first / second;
     let is_geometric =
         last > 0.0 && lambdas.windows(2).all(|pair| (pair[0] / pair[1] / ratio - 1.0).abs() < 1e-6);
-    let intervals = (lambdas.len() - 1)
-        .div_ceil(((KNOT_SPACING / ratio.ln()) as usize).max(1))
-        .max(STENCIL - 1);
+    let intervals =
+        (lambdas.len() - 1).div_ceil(((spacing / ratio.ln()) as usize).max(1)).max(STENCIL - 1);
     if !is_geometric || ratio < 1.0 + 1e-9 || 3 * intervals > 2 * lambdas.len() {
         return all();
     }
     (0..=intervals).map(|k| (k * (lambdas.len() - 1) + intervals / 2) / intervals).collect()
 }
 
-/// The solutions strictly between knot `interval` and the next, and a bound on their error.
+/// Appends the solutions strictly between knot `interval` and the next, and estimates their error.
 pub(super) fn interpolate(
     lambdas: &[f64],
     knots: &[usize],
     solved: &[Solution],
     interval: usize,
-) -> (Vec<Solution>, f64) {
+    solutions: &mut Vec<Solution>,
+) -> f64 {
     let start = interval.saturating_sub(STENCIL / 2 - 1).min(knots.len() - STENCIL);
     let nodes: [f64; STENCIL] = std::array::from_fn(|k| knots[start + k] as f64);
     let solved = &solved[start..start + STENCIL];
@@ -82,5 +81,6 @@ pub(super) fn interpolate(
             loss,
         }
     };
-    ((knots[interval] + 1..knots[interval + 1]).map(point).collect(), error)
+    solutions.extend((knots[interval] + 1..knots[interval + 1]).map(point));
+    error
 }
