@@ -77,6 +77,9 @@ sample_size_notes <- function(x) {
       sprintf("Near this size, %.0f%% of data sets give no model with a predictor.",
               100 * x$without_model)
     },
+    if (x$method == "metamodel" && x$binding %in% c("calibration_slope", "delta_auc")) {
+      "The binding metric depends on the AUC, which the metamodels ignore. Check n by simulation."
+    },
     if (isTRUE(x$extrapolated)) "This lies outside the range that the metamodels were fitted to."
   )
 }
@@ -85,7 +88,8 @@ sample_size_notes <- function(x) {
 #' @export
 plot.rarelogit_sample_size <- function(x, ...) {
   reject_arguments(...)
-  titles <- vapply(strwrap(x$criteria$target, 40L, simplify = FALSE), paste, "", collapse = "\n")
+  lines <- strwrap(x$criteria$target, if (nrow(x$criteria) == 1L) 70L else 35L, simplify = FALSE)
+  titles <- vapply(lines, paste, "", collapse = "\n")
   substr(titles, 1L, 1L) <- toupper(substr(titles, 1L, 1L))
   panel <- function(criterion) factor(criterion, x$criteria$criterion, titles)
   curve <- cbind(x$curve, panel = panel(x$curve$criterion), margin = 1.96 * x$curve$mcse)

@@ -97,7 +97,11 @@ test_that("an unusable pilot is refused", {
 })
 
 test_that("the search says when it cannot answer as asked", {
-  for (target in list(list(mape = 1e-4), list(mape = 4e-4), list(calibration_slope = 0.999999))) {
+  hopeless <- list(
+    list(mape = 1e-4), list(mape = 4e-4), list(calibration_slope = 0.999999),
+    list(calibration_slope = 0.999, assurance = 0.8)
+  )
+  for (target in hopeless) {
     expect_error(do.call(sample_size, c(5, 0.3, 0.8, target)), class = "rarelogit_unreachable")
   }
   expect_error(sample_size(5, 0.3, 0.8, mape = 0.02, max_n = 500), class = "rarelogit_unreachable")

@@ -102,6 +102,24 @@ impl Goal {
         Estimate { value: size.ln(), mcse: (relative.mcse / size).min(1.0) }
     }
 
+    /// The factor by which `n` must grow before the assured share of slopes is narrow enough to fit
+    /// their range, wherever they are centred. Their spread falls only as the root of `n`.
+    pub(super) fn growth_to_narrow(self, replicates: &[Option<Performance>]) -> f64 {
+        let (Criterion::CalibrationSlope { lowest, highest }, Some(share)) =
+            (self.criterion, self.assurance)
+        else {
+            return 0.0;
+        };
+        let slopes: Values = replicates
+            .iter()
+            .flatten()
+            .filter_map(|performance| performance.calibration_slope)
+            .collect();
+        let width =
+            slopes.quantile(0.5 + 0.5 * share).value - slopes.quantile(0.5 - 0.5 * share).value;
+        (width / (highest - lowest)).powi(2)
+    }
+
     fn relative_errors(self, replicates: &[Option<Performance>]) -> impl Iterator<Item = f64> {
         replicates.iter().map(move |performance| {
             let value =

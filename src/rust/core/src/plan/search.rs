@@ -121,9 +121,11 @@ impl<F: FnMut(usize, Range<usize>) -> Result<Vec<Option<Performance>>>> Lattice<
                 // In large samples the rate holds, so the sizes in between need not be simulated.
                 let trusted =
                     size >= study.size_for_epv(50.0) && excess.value < 0.5 * HOPELESS.ln();
+                let to_narrow = size * goal.growth_to_narrow(&self.points[&point]);
                 let at_least = size * ((excess.value - 3.0 * excess.mcse) / (1.1 * rate)).exp();
-                if point >= top || (trusted && at_least > largest) {
-                    return Ok(Bracket::Beyond { projected: size * (excess.value / rate).exp() });
+                if point >= top || (trusted && at_least.max(0.5 * to_narrow) > largest) {
+                    let projected = to_narrow.max(size * (excess.value / rate).exp());
+                    return Ok(Bracket::Beyond { projected });
                 }
                 failing = Some(point);
             } else {
