@@ -150,4 +150,7 @@ label_rows <- function(values, rows) {
   stats::napredict(rows$na.action, values)
 }
 
-per_row <- function(fit, values) label_rows(values, fit$model)
+# sandwich switches the padding off through `fit$na.action`.
+per_row <- function(fit, values) {
+  label_rows(values, list(row_names = fit$model$row_names, na.action = fit$na.action))
+}

@@ -45,8 +45,7 @@ anova.rarelogit_fit <- function(object, ..., test = "LRT") {
 #' @importFrom stats drop1
 #' @export
 drop1.rarelogit_fit <- function(object, scope = NULL, ..., test = "LRT") {
-  check_testable(object, test)
-  reject_arguments(...)
+  check_testable(object, test, ...)
   model <- object$model
   terms <- if (is.null(scope)) {
     setdiff(seq_along(model$term_labels), unlist(term_margins(model)))
@@ -68,8 +67,7 @@ drop1.rarelogit_fit <- function(object, scope = NULL, ..., test = "LRT") {
 #' @importFrom stats add1
 #' @export
 add1.rarelogit_fit <- function(object, scope, ..., test = "LRT") {
-  check_testable(object, test)
-  reject_arguments(...)
+  check_testable(object, test, ...)
   model <- object$model
   widest <- widen_model(model, if (!missing(scope)) scope)
   present <- own_terms(widest, model)
@@ -81,7 +79,12 @@ add1.rarelogit_fit <- function(object, scope, ..., test = "LRT") {
   test_table(tests, labels, list(object), "Single terms added")
 }
 
-check_testable <- function(fit, test) {
+check_testable <- function(fit, test, ...) {
+  # `step()` passes this argument.
+  if ("scale" %in% ...names()) {
+    abort("In place of `step()`, use `select_backward()` or `select_forward()`.")
+  }
+  reject_arguments(...)
   require_likelihood(fit, "Likelihood-ratio tests")
   check_choice(test, "test", c("LRT", "Chisq"))
 }

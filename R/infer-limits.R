@@ -54,7 +54,10 @@ coefficient_positions <- function(model, parm, argument = "parm") {
   if (is.character(parm)) {
     find <- function(name) {
       position <- match(name, model$names)
-      if (is.na(position)) named_columns(model, name, argument)[[1L]] + model$intercept else position
+      if (!is.na(position)) {
+        return(position)
+      }
+      named_columns(model, name, argument)[[1L]] + model$intercept
     }
     return(as.integer(unlist(lapply(parm, find))))
   }

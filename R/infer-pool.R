@@ -7,12 +7,13 @@
 #' \eqn{l} of \eqn{m}, the pooled distribution function is
 #' \deqn{F(c) = \frac{1}{m} \sum_l \Phi\{\mathrm{sign}(c - \hat\beta_{lj}) \sqrt{D_l(c)}\}.}{
 #'   F(c) = mean(pnorm(sign(c - estimate) sqrt(D(c)))).}
-#' The limits are its quantiles, the p-value is \eqn{2 \min\{F(0), 1 - F(0)\}}{2 min(F(0), 1 - F(0))},
+#' The limits are its quantiles, the p-value is
+#' \eqn{2 \min\{F(0), 1 - F(0)\}}{2 min(F(0), 1 - F(0))},
 #' and the estimate is the mean of the fits' estimates. The formula makes no allowance for a small
 #' \eqn{m}, so use many imputations; 100 cost little.
 #'
-#' @param fits A list of fits of one model from [logit_ml()] or [logit_firth()], or the `mira` object
-#'   that `with()` makes from imputations of the mice package.
+#' @param fits A list of fits of one model from [logit_ml()] or [logit_firth()], or the `mira`
+#'   object that `with()` makes from imputations of the mice package.
 #' @inheritParams confint.rarelogit_fit
 #' @return A data frame with a row per coefficient: `term`, `estimate`, `conf.low`, `conf.high` (log
 #'   odds) and `p.value`. A coefficient that some fit cannot estimate has `NA`.
@@ -37,7 +38,8 @@ pool_profiles <- function(fits, level = 0.95, parm = NULL) {
   first <- fits[[1L]]
   positions <- coefficient_positions(first$model, parm)
   request <- list(columns = positions, level = level)
-  pooled <- call_rust(rust_pool, lapply(fits, `[[`, "model"), first$recipe, request, label = "Pooling")
+  models <- lapply(fits, `[[`, "model")
+  pooled <- call_rust(rust_pool, models, first$recipe, request, label = "Pooling")
   estimates <- do.call(cbind, lapply(fits, `[[`, "coefficients"))
   data.frame(
     term = first$model$names[positions], estimate = unname(rowMeans(estimates)[positions]),

@@ -29,13 +29,16 @@ profile.rarelogit_fit <- function(fitted, parm = NULL, level = 0.95, points = 10
   request <- list(limits = positions, chi_squared = stats::qchisq(level, 1) + 2.5)
   outer <- call_rust(rust_infer, fitted$model, fitted$recipe, request, label = "Profiling")
   values <- unlist(lapply(seq_along(positions), function(k) {
-    ends <- profile_range(c(limits$conf.low[k], limits$conf.high[k]), c(outer$lower[k], outer$upper[k]))
+    inner <- c(limits$conf.low[k], limits$conf.high[k])
+    ends <- profile_range(inner, c(outer$lower[k], outer$upper[k]))
     seq(ends[1L], ends[2L], length.out = points)
   }))
   request <- list(tests = as.list(rep(positions, each = points)), values = as.list(values))
   result <- call_rust(rust_infer, fitted$model, fitted$recipe, request, label = "Profiling")
   structure(
-    data.frame(term = rep(limits$term, each = points), value = values, statistic = result$statistic),
+    data.frame(
+      term = rep(limits$term, each = points), value = values, statistic = result$statistic
+    ),
     limits = list2DF(limits[c("term", "estimate", "conf.low", "conf.high")]),
     level = level,
     class = c("rarelogit_profile", "data.frame")

@@ -4,7 +4,7 @@
 #' and a penalised likelihood-ratio test. An exposure that cannot be analysed gets a status, and the
 #' scan goes on.
 #'
-#' Each row of the result is what [logit_firth()] and [summary()][summary.rarelogit_fit] give for the
+#' Each row is what [logit_firth()] and [summary()][summary.rarelogit_fit] give for the
 #' covariates plus that exposure. A missing value of an exposure costs that row only in its own fit.
 #'
 #' @param formula A formula of the outcome and the covariates; `y ~ 1` for none.
@@ -12,7 +12,7 @@
 #' @param exposures A numeric or logical matrix, sparse matrix or data frame with the rows of `data`
 #'   and a column per exposure, or a character vector that names columns of `data`. Of a factor or
 #'   text with two values, the second level counts as exposed.
-#' @param ... Other named arguments that describe the model, such as `weights`, `subset` and `event`;
+#' @param ... Other named arguments that describe the model, such as `weights` and `event`;
 #'   see [model_input].
 #' @param level Number between 0 and 1: the confidence level, which is not adjusted.
 #' @param adjust String: a method of [stats::p.adjust()]. The default, `"BH"`, controls the false
@@ -88,12 +88,14 @@ frame_exposures <- function(frame) {
   x <- frame_columns(frame)
   x <- Map(plain_variable, x, names(x))
   blocks <- names(x)[vapply(x, NCOL, 0L) != 1L]
-  if (length(blocks) > 0L) abort("Each exposure must be one column, unlike ", quote_names(blocks), ".")
+  if (length(blocks) > 0L) {
+    abort("Each exposure must be one column, unlike ", quote_names(blocks), ".")
+  }
   categorical <- which(vapply(x, function(value) is.factor(value) || is.character(value), NA))
   factors <- lapply(x[categorical], factor)
   counts <- vapply(factors, nlevels, 0L)
   exposed <- ifelse(counts == 2L, vapply(factors, function(value) levels(value)[2L], ""), NA)
-  x[categorical] <- Map(function(value, count) count == 2L & as.integer(value) == 2L, factors, counts)
+  x[categorical] <- lapply(factors, function(value) nlevels(value) == 2L & as.integer(value) == 2L)
   list(
     x = lapply(x, drop), unusable = categorical[counts > 2L],
     levels = if (length(factors) > 0L) replace(rep(NA_character_, length(x)), categorical, exposed)

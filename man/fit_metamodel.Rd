@@ -68,7 +68,8 @@ predictors, else 0) and \code{noise} (1 if a predictor has no effect, else 0).
 }
 
 An events fraction above 1/2 enters as one minus itself, since exchanging events and non-events
-changes none of these metrics. A covariate that is constant in \code{results} has the coefficient \code{NA}.
+changes none of these metrics. A covariate that is constant in \code{results} has the coefficient
+\code{NA}.
 }
 \section{The published full metamodels}{
 

@@ -90,9 +90,9 @@ formulas.
 \item \code{n_epv10}: the size that ten events per variable would give.
 \item \code{curve}: the learning curves, a data frame of \code{criterion}, \code{n}, \code{value} and \code{mcse}.
 \item \code{method}, \code{strategy}, \code{assurance}, \code{predictors}, \code{events_fraction} and \code{auc}. Simulation adds
-\code{replicates}, \code{seed} and \code{without_model}, the share of data sets near \code{n} that kept no predictor
-or could not be fitted. The metamodels add \code{extrapolated}, and \code{"riley"} adds \code{r2_cox_snell} and
-\code{r2_nagelkerke}.
+\code{replicates}, \code{seed} and \code{without_model}, the share of data sets near \code{n} that kept no
+predictor or could not be fitted. The metamodels add \code{extrapolated}, and \code{"riley"} adds
+\code{r2_cox_snell} and \code{r2_nagelkerke}.
 }
 
 \code{plot()} returns a ggplot of the learning curves.
@@ -109,7 +109,8 @@ must be met by that share of development data sets, and a data set that gives no
 a miss.
 
 One number for \code{calibration_slope} stands for a range around 1, so 0.9 means 0.9 to 1.1. That
-matters for ridge and lasso, which can shrink too much. Give \code{c(0.9, Inf)} for a lower limit only.
+matters for ridge and lasso, which can shrink too much. Give \code{c(0.9, Inf)} for a lower limit
+only.
 }
 
 \section{Methods}{
@@ -131,9 +132,9 @@ predictors, events fraction \eqn{\phi}{f} and Cox-Snell \eqn{R^2}:
 \item The overall risk to within 0.05: \eqn{n = (1.96 / 0.05)^2 \phi (1 - \phi)}{n = (1.96 / 0.05)^2
   f (1 - f)}.
 \item MAPE: \eqn{\ln \mathrm{MAPE} = -0.508 - 0.544 \ln n + 0.259 \ln \phi + 0.504 \ln P}{ln MAPE =
-  -0.508 - 0.544 ln n + 0.259 ln f + 0.504 ln P}, for up to 30 predictors. It is always shown, for
-0.05 by default, but counts towards \code{n} only if you give \code{mape}. Without that, \code{n} is the same
-as pmsampsize's.
+  -0.508 - 0.544 ln n + 0.259 ln f + 0.504 ln P}, for up to 30 predictors. It is always shown,
+for 0.05 by default, but counts towards \code{n} only if you give \code{mape}. Without that, \code{n} is the
+same as pmsampsize's.
 }
 
 An AUC is turned into \eqn{R^2} by integration, for a linear predictor that is normal within
@@ -164,9 +165,9 @@ sample_size(pilot = pilot, mape = 0.05, assurance = 0.8, strategy = "firth", pre
 Riley RD, Ensor J, Snell KIE, et al. (2020). Calculating the sample size required for
 developing a clinical prediction model. \emph{BMJ} 368, m441.
 
-van Smeden M, Moons KGM, de Groot JAH, et al. (2019). Sample size for binary logistic prediction
-models: beyond events per variable criteria. \emph{Statistical Methods in Medical Research} 28,
-2455-2474.
+van Smeden M, Moons KGM, de Groot JAH, et al. (2019). Sample size for binary logistic
+prediction models: beyond events per variable criteria. \emph{Statistical Methods in Medical
+Research} 28, 2455-2474.
 }
 \seealso{
 Other planning:

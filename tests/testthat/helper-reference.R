@@ -63,3 +63,22 @@ plain_boost <- function(x, y, steps, penalty) {
   }
   list(slopes = slopes, df = sum(diag(hat)), deviance = deviance_of(predictor))
 }
+
+# The log-likelihood with Firth's penalty of weight `tau`.
+plain_objective <- function(beta, x, y, tau) {
+  predictor <- drop(x %*% beta)
+  penalty <- if (tau > 0) tau * determinant(crossprod(x, x * dlogis(predictor)))$modulus[[1]] else 0
+  sum(plogis((2 * y - 1) * predictor, log.p = TRUE)) + penalty
+}
+
+# Twice the fall from the estimate `beta` to the best fit with the coefficients `held` at `value`.
+plain_statistic <- function(beta, x, y, held, value = 0, tau = 0.5) {
+  whole <- function(free) replace(replace(beta, held, value), -held, free)
+  loss <- function(free) min(-plain_objective(whole(free), x, y, tau), 1e10)
+  settings <- list(reltol = 1e-14, maxit = 1000, ndeps = rep(1e-5, length(beta[-held])))
+  best <- vapply(
+    list(beta[-held], 0 * beta[-held]),
+    function(start) optim(start, loss, method = "BFGS", control = settings)$value, 0
+  )
+  2 * (plain_objective(beta, x, y, tau) + min(best))
+}
