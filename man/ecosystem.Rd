@@ -32,8 +32,8 @@ estimates, and takes each row as one independent unit whatever its weight.
 
 \itemize{
 \item \code{"rarelogit_firth"}: \code{\link[=logit_firth]{logit_firth()}}.
-\item \code{"rarelogit_enet"}: \code{\link[=logit_enet]{logit_enet()}}, with \code{penalty} as \code{lambda} and \code{mixture} as \code{alpha}. Without
-a \code{penalty} it cross-validates one.
+\item \code{"rarelogit_enet"}: \code{\link[=logit_enet]{logit_enet()}}, with \code{penalty} as \code{lambda} and \code{mixture} as \code{alpha}.
+Without a \code{penalty} it cross-validates one.
 \item \code{"rarelogit_boost"}: \code{\link[=logit_boost]{logit_boost()}}.
 }
 

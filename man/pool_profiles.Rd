@@ -7,8 +7,8 @@
 pool_profiles(fits, level = 0.95, parm = NULL)
 }
 \arguments{
-\item{fits}{A list of fits of one model from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}, or the \code{mira} object
-that \code{with()} makes from imputations of the mice package.}
+\item{fits}{A list of fits of one model from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}, or the \code{mira}
+object that \code{with()} makes from imputations of the mice package.}
 
 \item{level}{Number between 0 and 1: the confidence level.}
 
@@ -28,7 +28,8 @@ With \eqn{D_l(c)}{D(c)} the likelihood-ratio statistic for \eqn{\beta_j = c}{b[j
 \eqn{l} of \eqn{m}, the pooled distribution function is
 \deqn{F(c) = \frac{1}{m} \sum_l \Phi\{\mathrm{sign}(c - \hat\beta_{lj}) \sqrt{D_l(c)}\}.}{
   F(c) = mean(pnorm(sign(c - estimate) sqrt(D(c)))).}
-The limits are its quantiles, the p-value is \eqn{2 \min\{F(0), 1 - F(0)\}}{2 min(F(0), 1 - F(0))},
+The limits are its quantiles, the p-value is
+\eqn{2 \min\{F(0), 1 - F(0)\}}{2 min(F(0), 1 - F(0))},
 and the estimate is the mean of the fits' estimates. The formula makes no allowance for a small
 \eqn{m}, so use many imputations; 100 cost little.
 }

@@ -23,7 +23,7 @@ scan_exposures(
 and a column per exposure, or a character vector that names columns of \code{data}. Of a factor or
 text with two values, the second level counts as exposed.}
 
-\item{...}{Other named arguments that describe the model, such as \code{weights}, \code{subset} and \code{event};
+\item{...}{Other named arguments that describe the model, such as \code{weights} and \code{event};
 see \link{model_input}.}
 
 \item{level}{Number between 0 and 1: the confidence level, which is not adjusted.}
@@ -53,7 +53,7 @@ and a penalised likelihood-ratio test. An exposure that cannot be analysed gets 
 scan goes on.
 }
 \details{
-Each row of the result is what \code{\link[=logit_firth]{logit_firth()}} and \link[=summary.rarelogit_fit]{summary()} give for the
+Each row is what \code{\link[=logit_firth]{logit_firth()}} and \link[=summary.rarelogit_fit]{summary()} give for the
 covariates plus that exposure. A missing value of an exposure costs that row only in its own fit.
 }
 \examples{

@@ -43,7 +43,7 @@ together.
 }
 \details{
 Each statistic is twice the fall in the (penalised) log-likelihood when the coefficient is held
-at 0, with the penalty of the whole model, and is referred to \eqn{\chi^2_1}{chi-squared on 1 df}.
+at 0, with the penalty of the whole model, and has one degree of freedom.
 \link[=confint.rarelogit_fit]{confint()} defines the limits. Standard errors come from the Fisher
 information and are used only by \code{method = "wald"} and for FLIC's intercept.
 
