@@ -1,0 +1,129 @@
+#' The native fit behind a drop-in fit
+#'
+#' Gives the [rarelogit_fit] of the same data and model as a fit from [logistf()], [flic()],
+#' [flac()], [glmnet()] or [cv.glmnet()]. Functions such as [odds_ratios()] call it themselves.
+#'
+#' The native fit has native conventions: its standard errors come from the Fisher information, and
+#' it is solved exactly at `s`. Resampling it repeats the stepwise selection or the choice of the
+#' penalty, with native folds.
+#'
+#' @param fit A fit. A native one is returned as it is.
+#' @param s For `glmnet()`, one penalty, which a path of one point does not need. For
+#'   `cv.glmnet()`, also `"lambda.1se"` or `"lambda.min"`.
+#' @param ... Passed to methods.
+#' @return A [rarelogit_fit].
+#' @examples
+#' as_rarelogit(logistf(case ~ induced + spontaneous, data = infert))
+#'
+#' x <- as.matrix(infert[c("age", "parity", "induced", "spontaneous")])
+#' as_rarelogit(glmnet(x, infert$case, family = "binomial"), s = 0.02)
+#' @export
+as_rarelogit <- function(fit, ...) {
+  UseMethod("as_rarelogit")
+}
+
+#' @export
+as_rarelogit.default <- function(fit, ...) {
+  check_fit(fit)
+  fit
+}
+
+#' @export
+as_rarelogit.rarelogit_logistf <- function(fit, ...) {
+  native <- refit_natively(fit)
+  stepwise <- fit$rarelogit[["stepwise"]]
+  if (is.null(stepwise)) {
+    return(native)
+  }
+  model <- stepwise$model
+  fixed <- term_positions(model, stepwise$fixed, "scope")
+  selected <- quietly(select_terms(native, model, stepwise$direction, stepwise$threshold, fixed))
+  # `backward()` may have stopped sooner, at its `steps` or at the last term.
+  native$selection <- selected$selection
+  native$selection$steps <- utils::head(
+    selected$selection$steps,
+    abs(length(native$model$term_labels) - length(model$term_labels[
+      if (stepwise$direction == "forward") fixed else TRUE
+    ]))
+  )
+  class(native) <- class(selected)
+  native
+}
+
+refit_natively <- function(fit) {
+  state <- refuse_held(logistf_state_of(fit))
+  call <- state$settings$source_call
+  call <- call[c(TRUE, names(call)[-1L] %in% names(formals(formula_model)))]
+  call[[1L]] <- if (state$tau > 0) quote(logit_firth) else quote(logit_ml)
+  if (!state$tau %in% c(0, 0.5)) call$tau <- state$tau
+  if (state$correction != "none") call$correction <- state$correction
+  quietly(fit_model(state$model, state$recipe, call))
+}
+
+# The drop-in fit has already warned of the same things.
+quietly <- function(fit) suppressWarnings(fit, "rarelogit_warning")
+
+#' @rdname as_rarelogit
+#' @export
+as_rarelogit.rarelogit_glmnet <- function(fit, s = fit$lambda, ...) {
+  if (length(s) != 1L) {
+    abort("The fit has ", length(s), " penalties. Choose one with `as_rarelogit(fit, s = )`.")
+  }
+  check_number(s, "s", 0)
+  job <- glmnet_job_of(fit)
+  recipe <- job$recipe
+  recipe[c("lambda", "validation")] <- list(s, NULL)
+  fit_model(job$model, recipe)
+}
+
+#' @rdname as_rarelogit
+#' @export
+as_rarelogit.rarelogit_cv_glmnet <- function(fit, s = "lambda.1se", ...) {
+  if (!is.character(s)) {
+    return(as_rarelogit(fit$glmnet.fit, s))
+  }
+  if (!is.null(fit$relaxed)) {
+    abort("A relaxed fit has no native form. `as_rarelogit(fit, s = )` with a number gives its ",
+          "penalised part.", kind = "unavailable")
+  }
+  name <- check_choice(s, "s", c("lambda.1se", "lambda.min"))
+  native <- as_rarelogit(fit$glmnet.fit, fit[[name]])
+  recipe <- fit$glmnet.fit$rarelogit$recipe
+  validation <- recipe$validation
+  recipe[c("validation", "folds", "measure", "rule")] <- list(
+    NULL, list(ids = validation$ids), validation$measure, sub("lambda.", "", name, fixed = TRUE)
+  )
+  native$recipe <- recipe
+  native
+}
+
+logistf_state_of <- function(fit, argument = "object") {
+  if (!inherits(fit, "rarelogit_logistf")) {
+    abort("`", argument, "` must be a fit from `logistf()`, not ", describe(fit), ".")
+  }
+  check_format(fit$rarelogit, argument)
+}
+
+refuse_held <- function(state) {
+  if (!is.null(state[["held"]])) {
+    abort(
+      "This is not available for a fit with `terms.fit` or `full.penalty`, which holds ",
+      quote_names(state$model$names[state$held$positions]), " fixed.",
+      kind = "unavailable"
+    )
+  }
+  state
+}
+
+# Fits that the logistf package made go back to it, when our functions mask its own.
+is_real_logistf <- function(fit) {
+  inherits(fit, c("logistf", "flic", "flac")) && !inherits(fit, "rarelogit_logistf")
+}
+
+call_real_logistf <- function(name, call, env) {
+  if (!requireNamespace("logistf", quietly = TRUE)) {
+    abort("The fit was made by the logistf package, which is not installed. Fit it again.")
+  }
+  call[[1L]] <- call("::", quote(logistf), as.symbol(name))
+  eval(call, env)
+}
