@@ -34,6 +34,7 @@ test_sets <- function(state, sets, values = lapply(lengths(sets), numeric)) {
 
 # What `infer_free()` returns.
 infer_held <- function(model, recipe, profiled, level, held) {
+  if (recipe$correction == "flac") abort("`terms.fit` cannot be combined with FLAC.")
   request <- list(tests = list(held$positions), values = list(held$values), restricted = TRUE)
   result <- call_rust(rust_infer, model, recipe, request)
   if (!is.null(result$estimate$separation)) {
@@ -43,11 +44,7 @@ infer_held <- function(model, recipe, profiled, level, held) {
   state <- logistf_state(model, recipe, result)
   state$linear_predictor <- limiting_predictor(state)
   state$held <- c(held, result[c("statistic", "df")])
-  precision <- if (recipe$correction == "flac") {
-    abort("`terms.fit` cannot be combined with FLAC.")
-  } else {
-    call_rust(rust_precision, model, state$finite_coefficients, recipe$tau)
-  }
+  precision <- call_rust(rust_precision, model, state$finite_coefficients, recipe$tau)
   precision$covariance <- given_held(precision$covariance, state)
   tests <- test_sets(state, c(as.list(profiled), list(which(model$assign > 0L))))
   last <- length(profiled) + 1L

@@ -58,11 +58,8 @@ backward <- function(object, scope = NULL, data = NULL, steps = 1000, slstay = 0
     label <- rownames(tests)[worst]
     list(state = without_term(state, label, keep_penalty), term = label, p = p_values[worst])
   }
-  fit <- run_steps(object, remove_worst, "removed", steps, trace, printwork)
-  fit$rarelogit$stepwise <- list(
-    model = start$model, direction = "backward", threshold = slstay, fixed = keep
-  )
-  fit
+  rule <- list(model = start$model, direction = "backward", threshold = slstay, fixed = keep)
+  run_steps(object, remove_worst, rule, steps, trace, printwork)
 }
 
 #' @rdname backward
@@ -95,11 +92,10 @@ forward <- function(object, scope = NULL, data = NULL, steps = 1000, slentry = 0
     state$model <- with_terms(state$model, c(state$model$term_labels, rownames(tests)[best]))
     list(state = state, term = rownames(tests)[best], p = tests[best, "P-value"])
   }
-  fit <- run_steps(object, add_best, "added", steps, trace, printwork)
-  fit$rarelogit$stepwise <- list(
+  rule <- list(
     model = widest, direction = "forward", threshold = slentry, fixed = start$term_labels
   )
-  fit
+  run_steps(object, add_best, rule, steps, trace, printwork)
 }
 
 # nolint end
@@ -121,7 +117,9 @@ without_term <- function(state, label, keep_penalty) {
 }
 
 # `step(fit)` gives the next `state`, with the `term` that moved and its `p`, or NULL to stop.
-run_steps <- function(object, step, verb, steps, trace, printwork) {
+# `rule` is kept, so that resampling can repeat the selection.
+run_steps <- function(object, step, rule, steps, trace, printwork) {
+  verb <- if (rule$direction == "backward") "removed" else "added"
   check_number(steps, "steps", 0)
   if (trace) cat("Step 0: starting model\n")
   if (printwork) print(object)
@@ -131,10 +129,12 @@ run_steps <- function(object, step, verb, steps, trace, printwork) {
   while (count < steps && !is.null(move <- step(fit))) {
     count <- count + 1L
     if (trace) cat("Step ", count, ": ", verb, " ", move$term, " (p = ", move$p, ")\n", sep = "")
-    fit <- suppressWarnings(refit_like(object, move$state, pl = FALSE), "rarelogit_warning")
+    fit <- quietly(refit_like(object, move$state, pl = FALSE))
     if (printwork) print(fit)
   }
-  refit_like(object, fit$rarelogit, pl)
+  fit <- refit_like(object, fit$rarelogit, pl)
+  fit$rarelogit$stepwise <- c(rule, count = count)
+  fit
 }
 
 # The model of `state`, fitted as `object` was.
@@ -147,7 +147,7 @@ refit_like <- function(object, state, pl) {
   if (inherits(object, "flic")) settings$flic <- FALSE
   fit <- fit_logistf(state$model, settings, object$call)
   if (inherits(object, "flic")) fit <- as_flic(fit)
-  if (!is.null(state[["held"]]) || !is.null(fit$rarelogit[["held"]])) {
+  if (!is.null(fit$rarelogit[["held"]])) {
     free <- settings$modcontrol$terms.fit
     settings$source_call$modcontrol <- call("logistf.mod.control", logistf_tau(settings), free)
   }

@@ -40,12 +40,7 @@ as_rarelogit.rarelogit_logistf <- function(fit, ...) {
   selected <- quietly(select_terms(native, model, stepwise$direction, stepwise$threshold, fixed))
   # `backward()` may have stopped sooner, at its `steps` or at the last term.
   native$selection <- selected$selection
-  native$selection$steps <- utils::head(
-    selected$selection$steps,
-    abs(length(native$model$term_labels) - length(model$term_labels[
-      if (stepwise$direction == "forward") fixed else TRUE
-    ]))
-  )
+  native$selection$steps <- utils::head(selected$selection$steps, stepwise$count)
   class(native) <- class(selected)
   native
 }
@@ -61,7 +56,7 @@ refit_natively <- function(fit) {
 }
 
 # The drop-in fit has already warned of the same things.
-quietly <- function(fit) suppressWarnings(fit, "rarelogit_warning")
+quietly <- function(fit) suppressWarnings(fit, classes = "rarelogit_warning")
 
 #' @rdname as_rarelogit
 #' @export
@@ -83,8 +78,11 @@ as_rarelogit.rarelogit_cv_glmnet <- function(fit, s = "lambda.1se", ...) {
     return(as_rarelogit(fit$glmnet.fit, s))
   }
   if (!is.null(fit$relaxed)) {
-    abort("A relaxed fit has no native form. `as_rarelogit(fit, s = )` with a number gives its ",
-          "penalised part.", kind = "unavailable")
+    abort(
+      "A relaxed fit has no native form. `as_rarelogit(fit, s = )` with a number gives its ",
+      "penalised part.",
+      kind = "unavailable"
+    )
   }
   name <- check_choice(s, "s", c("lambda.1se", "lambda.min"))
   native <- as_rarelogit(fit$glmnet.fit, fit[[name]])

@@ -41,12 +41,17 @@ check_fit <- function(fit, argument = "fit") {
   if (!inherits(fit, "rarelogit_fit")) {
     abort("`", argument, "` must be a fit from a `logit_*()` function, not ", describe(fit), ".")
   }
+  check_format(fit, argument)
+}
+
+check_format <- function(fit, argument = "object") {
   if (!identical(fit$format_version, fit_format_version)) {
     abort(
       "`", argument, "` has format version ", describe(fit$format_version),
       ", and this version of rarelogit reads ", fit_format_version, ". Update the package."
     )
   }
+  invisible(fit)
 }
 
 #' Fitted models

@@ -113,11 +113,15 @@ predict_class <- function(fit, link, threshold) {
   structure(codes, levels = levels, class = "factor")
 }
 
-predict_terms <- function(fit, rows, with_errors) {
+column_centres <- function(model) {
+  n <- length(model$trials)
+  model$intercept * as.vector(rep(1, n) %*% design_matrix(model)) / n
+}
+
+predict_terms <- function(fit, rows, with_errors, centres = column_centres(fit$model),
+                          covariance = stats::vcov(fit)) {
   model <- fit$model
   coefficients <- replace(fit$coefficients, is.na(fit$coefficients), 0)
-  centres <- model$intercept * as.vector(rep(1, length(model$trials)) %*% design_matrix(model)) /
-    length(model$trials)
   x <- sweep(as.matrix(design_matrix(model, rows$x, rows$n)), 2L, centres)
   by_term <- function(compute) {
     values <- vapply(
@@ -135,7 +139,6 @@ predict_terms <- function(fit, rows, with_errors) {
   if (!with_errors) {
     return(shares)
   }
-  covariance <- stats::vcov(fit)
   covariance[is.na(fit$coefficients), ] <- 0
   covariance[, is.na(fit$coefficients)] <- 0
   errors <- by_term(function(block, columns) {

@@ -33,7 +33,7 @@
 #' selected_terms(intervals)
 #' @export
 select_bootstrap <- function(fit, replicates = 100, level = 0.95, seed = NULL) {
-  check_fit(fit)
+  fit <- as_rarelogit(fit)
   check_number(replicates, "replicates", 2, 1e6, whole = TRUE)
   check_number(level, "level", 0, 1, open = TRUE)
   procedure <- whole_procedure(fit)

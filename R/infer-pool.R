@@ -33,6 +33,11 @@
 #' @export
 pool_profiles <- function(fits, level = 0.95, parm = NULL) {
   if (inherits(fits, "mira")) fits <- fits$analyses
+  if (is.list(fits) && !is.object(fits)) {
+    fits <- lapply(fits, function(fit) {
+      if (inherits(fit, "rarelogit_logistf")) as_rarelogit(fit) else fit
+    })
+  }
   check_poolable(fits)
   check_number(level, "level", 0, 1, open = TRUE)
   first <- fits[[1L]]

@@ -33,6 +33,7 @@
 #' select_forward(start, ~ age + lwt + race + ht, threshold = 0.05)$selection$steps
 #' @export
 select_backward <- function(fit, threshold = 0.157, keep = NULL) {
+  fit <- as_rarelogit(fit)
   require_likelihood(fit, "Stepwise tests")
   select_terms(fit, fit$model, "backward", threshold, term_positions(fit$model, keep, "keep"))
 }
@@ -40,6 +41,7 @@ select_backward <- function(fit, threshold = 0.157, keep = NULL) {
 #' @rdname select_backward
 #' @export
 select_forward <- function(fit, scope = NULL, threshold = 0.157, keep = NULL) {
+  fit <- as_rarelogit(fit)
   require_likelihood(fit, "Stepwise tests")
   if (is.null(scope) && length(fit$model$term_labels) == 0L) {
     abort("`fit` has no terms to choose among. Name the candidates in `scope`.")

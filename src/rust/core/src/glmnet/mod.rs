@@ -38,7 +38,10 @@ pub struct GlmnetFit {
 
 impl Glmnet {
     pub fn fit(&self, sample: &Sample, runner: &Runner) -> Result<GlmnetFit> {
-        let fitter = PathFitter::new(sample, &self.penalty, runner)?;
+        let mut fitter = PathFitter::new(sample, &self.penalty, runner)?;
+        if let Some(top) = self.ridge_top(sample, runner)? {
+            fitter.base.lambda = top;
+        }
         let mut path = fitter.path(&self.grid, self.accuracy, runner)?;
         if let Grid::Automatic { count, .. } = self.grid {
             let first = &mut path.solutions[0];
@@ -55,6 +58,23 @@ impl Glmnet {
             null_loss: fitter.null_loss,
             saturated_loss: fitter.saturated_loss,
         })
+    }
+
+    /// A ridge sequence starts from the scores of a fit that leaves out the unpenalised predictors.
+    fn ridge_top(&self, sample: &Sample, runner: &Runner) -> Result<Option<f64>> {
+        let applies = |factors: &&Vec<f64>| self.penalty.alpha == 0.0 && factors.contains(&0.0);
+        let Some(factors) = self.penalty.factors.as_ref().filter(applies) else { return Ok(None) };
+        let without: Vec<f64> = factors
+            .iter()
+            .map(|&factor| if factor == 0.0 { f64::INFINITY } else { factor })
+            .collect();
+        // Factors are rescaled by their sum, in which an excluded predictor counts as 1.
+        let total = |factors: &[f64]| -> f64 {
+            factors.iter().map(|&factor| if factor.is_finite() { factor } else { 1.0 }).sum()
+        };
+        let rescaling = total(factors) / total(&without);
+        let penalty = Penalty { factors: Some(without), ..self.penalty.clone() };
+        Ok(Some(rescaling * PathFitter::new(sample, &penalty, runner)?.base.lambda))
     }
 
     /// Ridge slopes fall as 1 / lambda, so they become tiny but still count as degrees of freedom.

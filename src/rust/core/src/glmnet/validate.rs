@@ -104,6 +104,10 @@ impl Validation {
         (0..self.gammas.len()).map(gather).collect()
     }
 
+    fn is_discrete(&self) -> bool {
+        matches!(self.measure, Measure::Auc | Measure::Misclassification)
+    }
+
     /// A training part's penalised and relaxed solutions.
     fn train(
         &self,
@@ -116,7 +120,8 @@ impl Validation {
         if let Some(factors) = &self.factors {
             method.penalty.factors = Some(factors[fold].clone());
         }
-        if method.accuracy == Accuracy::Path && !self.keep_predictions {
+        // Ranks and classes jump at the least error, so only smooth losses allow rougher fits.
+        if method.accuracy == Accuracy::Path && !self.keep_predictions && !self.is_discrete() {
             method.accuracy = Accuracy::Predictions;
         }
         if training.counts.require_both_outcomes().is_err() {
@@ -157,6 +162,10 @@ impl Validation {
             predict(held_out, &blend, &mut eta);
             if self.keep_predictions {
                 predictions.extend(units.iter().map(|unit| eta[unit.row as usize]));
+            }
+            if self.is_discrete() {
+                // Log odds that give a risk of exactly 1/2, as atop a ridge path, are ties.
+                eta.iter_mut().filter(|eta| eta.abs() < f64::EPSILON).for_each(|eta| *eta = 0.0);
             }
             let losses = units.iter().map(|unit| loss(self.measure, eta[unit.row as usize], unit));
             if !self.grouped {

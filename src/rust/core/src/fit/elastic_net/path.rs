@@ -14,7 +14,6 @@ use crate::sample::Sample;
 /// The alpha that sets the top of a ridge grid, whose true top is infinite.
 const LEAST_ALPHA: f64 = 1e-3;
 
-
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accuracy {
     /// Enough to compare held-out losses; the training loss is not computed.
