@@ -33,7 +33,7 @@
 #' @export
 odds_ratios <- function(fit, level = 0.95, method = c("profile", "wald"), per = NULL,
                         naive = FALSE) {
-  check_fit(fit)
+  fit <- as_rarelogit(fit)
   model <- fit$model
   method <- check_choice(method, "method", c("profile", "wald"))
   slopes <- slope_positions(fit)

@@ -40,7 +40,7 @@ CLIP.profile(
 PVR.confint(obj, variable = NULL, skewbeta = FALSE)
 }
 \arguments{
-\item{obj}{A list of fits from \code{\link[logistf:logistf]{logistf()}}, or the \code{mira} object of \code{with()} on imputations.}
+\item{obj}{A list of fits from \code{\link[=logistf]{logistf()}}, or the \code{mira} object of \code{with()} on imputations.}
 
 \item{variable}{Character vector of coefficient names; \code{NULL} is all. \code{CLIP.profile()} takes one.}
 
@@ -72,7 +72,7 @@ the two-column matrix \code{ci}, \code{imputations} and \code{ci.level}. \code{P
 a row per fit; it has a \code{plot()} method.
 }
 \description{
-Pool \code{\link[logistf:logistf]{logistf()}} fits to \eqn{m} imputed data sets. The estimate is the mean. For new code, see
+Pool \code{\link[=logistf]{logistf()}} fits to \eqn{m} imputed data sets. The estimate is the mean. For new code, see
 \code{\link[=pool_profiles]{pool_profiles()}}.
 }
 \details{

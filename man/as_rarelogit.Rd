@@ -24,8 +24,8 @@ as_rarelogit(fit, ...)
 A \link{rarelogit_fit}.
 }
 \description{
-Gives the \link{rarelogit_fit} of the same data and model as a fit from \code{\link[logistf:logistf]{logistf()}}, \code{\link[logistf:flic]{flic()}},
-\code{\link[logistf:flac]{flac()}}, \code{\link[glmnet:glmnet]{glmnet()}} or \code{\link[glmnet:cv.glmnet]{cv.glmnet()}}. Functions such as \code{\link[=odds_ratios]{odds_ratios()}} call it themselves.
+Gives the \link{rarelogit_fit} of the same data and model as a fit from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}},
+\code{\link[=flac]{flac()}}, \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}. Functions such as \code{\link[=odds_ratios]{odds_ratios()}} call it themselves.
 }
 \details{
 The native fit has native conventions: its standard errors come from the Fisher information, and

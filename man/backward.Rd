@@ -30,7 +30,7 @@ forward(
 )
 }
 \arguments{
-\item{object}{A fit from \code{\link[logistf:logistf]{logistf()}} or \code{\link[logistf:flic]{flic()}}.}
+\item{object}{A fit from \code{\link[=logistf]{logistf()}} or \code{\link[=flic]{flic()}}.}
 
 \item{scope}{For \code{backward()}, \code{list(lower = ~ x)} keeps \code{x} in the model. For \code{forward()}, the
 candidates as a character vector or a formula.}
@@ -58,7 +58,7 @@ candidates. \code{backward()} does not need it.}
 The fit of the selected model, of the class of \code{object}.
 }
 \description{
-Stepwise selection by the tests of \link[logistf:logistftest]{drop1()} and \link[logistf:logistftest]{add1()}. A factor
+Stepwise selection by the tests of \link[=logistftest]{drop1()} and \link[=logistftest]{add1()}. A factor
 moves as a whole, and an interaction is never in the model without its main effects.
 \code{backward()} does not remove the last term. The limits and p-values of the result ignore the
 selection. For new code, see \code{\link[=select_backward]{select_backward()}}.

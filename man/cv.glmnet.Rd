@@ -62,7 +62,7 @@ its blend with the relaxed fit.}
 from its \code{mnlam}-th point (5) on, once the share of deviance explained exceeds \code{devmax}
 (0.999) or gains less than \code{fdev} (1e-5).}
 
-\item{...}{Arguments of \code{\link[glmnet:glmnet]{glmnet()}}, including \code{family = "binomial"}.}
+\item{...}{Arguments of \code{\link[=glmnet]{glmnet()}}, including \code{family = "binomial"}.}
 }
 \value{
 A list of classes \code{rarelogit_cv_glmnet} and \code{cv.glmnet}. Per penalty it has the numeric
@@ -72,7 +72,7 @@ also has \code{glmnet.fit}, \code{name} and \code{call}; with \code{keep}, the m
 and with \code{relax}, the list \code{relaxed}, which has a curve per \code{gamma} and the best pairs.
 }
 \description{
-Cross-validates the path of \code{\link[glmnet:glmnet]{glmnet()}} as \code{glmnet::cv.glmnet()} does. After the same
+Cross-validates the path of \code{\link[=glmnet]{glmnet()}} as \code{glmnet::cv.glmnet()} does. After the same
 \code{set.seed()} it draws the same folds. For new code, \code{\link[=logit_enet]{logit_enet()}} stratifies and repeats the
 folds, and extends the path until the optimum lies inside it.
 }

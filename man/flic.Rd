@@ -10,19 +10,19 @@ flic(formula, data = NULL, model = TRUE, ..., lfobject = formula)
 flac(formula, data = NULL, model = TRUE, ..., lfobject = formula)
 }
 \arguments{
-\item{formula}{A model formula, or a fit from \code{\link[logistf:logistf]{logistf()}}.}
+\item{formula}{A model formula, or a fit from \code{\link[=logistf]{logistf()}}.}
 
 \item{data}{A data frame. A fit holds its own.}
 
 \item{model}{Logical: whether to return the model frame.}
 
-\item{...}{With a formula, named arguments of \code{\link[logistf:logistf]{logistf()}}. With a fit, \code{flac()} takes \code{pl},
+\item{...}{With a formula, named arguments of \code{\link[=logistf]{logistf()}}. With a fit, \code{flac()} takes \code{pl},
 \code{plconf} and \code{alpha}.}
 
-\item{lfobject}{A fit from \code{\link[logistf:logistf]{logistf()}}, in place of \code{formula}.}
+\item{lfobject}{A fit from \code{\link[=logistf]{logistf()}}, in place of \code{formula}.}
 }
 \value{
-As from \code{\link[logistf:logistf]{logistf()}}, with the class \code{flic} or \code{flac} in place of \code{logistf}. For \code{flac()},
+As from \code{\link[=logistf]{logistf()}}, with the class \code{flic} or \code{flac} in place of \code{logistf}. For \code{flac()},
 \code{loglik} is that of the enlarged data, which are in the data frame \code{augmented.data}.
 }
 \description{

@@ -37,7 +37,7 @@ logistf(
 
 \item{control, plcontrol}{Accepted and not used: every fit and limit is iterated to convergence.}
 
-\item{modcontrol}{A list from \code{\link[logistf:logistf.mod.control]{logistf.mod.control()}}.}
+\item{modcontrol}{A list from \code{\link[=logistf.mod.control]{logistf.mod.control()}}.}
 
 \item{firth}{Logical: \code{FALSE} gives maximum likelihood.}
 
@@ -49,7 +49,7 @@ held. It is not needed as a starting point.}
 \item{plconf}{Positions or names of the coefficients to profile, or \code{NULL} for all. The others
 get \code{NA}.}
 
-\item{flic}{Logical: whether to re-estimate the intercept, as \code{\link[logistf:flic]{flic()}} does.}
+\item{flic}{Logical: whether to re-estimate the intercept, as \code{\link[=flic]{flic()}} does.}
 
 \item{model}{Logical: whether to return the model frame.}
 

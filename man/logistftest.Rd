@@ -26,7 +26,7 @@ logistftest(
 \method{add1}{rarelogit_logistf}(object, scope = NULL, data = NULL, test = "PLR", ...)
 }
 \arguments{
-\item{object, fit2}{Fits from \code{\link[logistf:logistf]{logistf()}}, \code{\link[logistf:flic]{flic()}} or \code{\link[logistf:flac]{flac()}}.}
+\item{object, fit2}{Fits from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} or \code{\link[=flac]{flac()}}.}
 
 \item{test}{For \code{logistftest()}, the coefficients to hold: positions, names, or a one-sided
 formula, which includes the intercept unless it has \code{- 1}. \code{NULL} is all slopes. For \code{drop1()}
@@ -41,7 +41,7 @@ the order of the model.}
 
 \item{weights}{Numeric vector with a value per row of the fit, in place of its own, or \code{NULL}.}
 
-\item{modcontrol}{A list from \code{\link[logistf:logistf.mod.control]{logistf.mod.control()}} with another \code{tau}, or \code{NULL}.}
+\item{modcontrol}{A list from \code{\link[=logistf.mod.control]{logistf.mod.control()}} with another \code{tau}, or \code{NULL}.}
 
 \item{...}{Ignored.}
 

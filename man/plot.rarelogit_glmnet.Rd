@@ -23,7 +23,7 @@
 \method{print}{rarelogit_cv_glmnet}(x, digits = max(3L, getOption("digits") - 3L), ...)
 }
 \arguments{
-\item{x}{A fit from \code{\link[glmnet:glmnet]{glmnet()}} or \code{\link[glmnet:cv.glmnet]{cv.glmnet()}}.}
+\item{x}{A fit from \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
 
 \item{xvar}{String: the horizontal axis is the log of \code{"lambda"}, the L1 \code{"norm"} of the slopes,
 or the share of deviance explained (\code{"dev"}).}

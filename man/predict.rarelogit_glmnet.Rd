@@ -28,7 +28,7 @@
 \method{deviance}{rarelogit_glmnet}(object, ...)
 }
 \arguments{
-\item{object}{A fit from \code{\link[glmnet:glmnet]{glmnet()}} or \code{\link[glmnet:cv.glmnet]{cv.glmnet()}}.}
+\item{object}{A fit from \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
 
 \item{newx}{Numeric or sparse matrix. Columns are matched by name, or by position if it shares
 no column name with \code{x}.}

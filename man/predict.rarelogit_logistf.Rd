@@ -31,14 +31,14 @@
 \method{summary}{rarelogit_logistf}(object, ...)
 }
 \arguments{
-\item{object, x, fit}{A fit from \code{\link[logistf:logistf]{logistf()}}, \code{\link[logistf:flic]{flic()}} or \code{\link[logistf:flac]{flac()}}.}
+\item{object, x, fit}{A fit from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} or \code{\link[=flac]{flac()}}.}
 
 \item{newdata}{A data frame, or \code{NULL} for the rows of the fit.}
 
 \item{type}{String: \code{"link"} for log odds, \code{"response"} for risks, or \code{"terms"} for each term's
 share of the log odds.}
 
-\item{flic}{Logical: whether to predict with the intercept of \code{\link[logistf:flic]{flic()}}.}
+\item{flic}{Logical: whether to predict with the intercept of \code{\link[=flic]{flic()}}.}
 
 \item{se.fit}{Logical: whether to add standard errors, or for risks Wald limits at the fit's
 level, which are built on the log-odds scale.}

@@ -32,7 +32,7 @@
 )
 }
 \arguments{
-\item{fitted}{A fit from \code{\link[logistf:logistf]{logistf()}}.}
+\item{fitted}{A fit from \code{\link[=logistf]{logistf()}}.}
 
 \item{which}{A one-sided formula that names the coefficient, as in \code{~ x - 1}.}
 
@@ -52,7 +52,7 @@
 
 \item{...}{For \code{plot()}, graphical parameters.}
 
-\item{x}{A result of \code{profile()} or \code{\link[logistf:CLIP.profile]{CLIP.profile()}}.}
+\item{x}{A result of \code{profile()} or \code{\link[=CLIP.profile]{CLIP.profile()}}.}
 
 \item{type}{String: \code{"profile"}, \code{"cdf"} or \code{"density"}.}
 

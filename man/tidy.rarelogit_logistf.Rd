@@ -6,20 +6,14 @@
 \alias{tidy.rarelogit_cv_glmnet}
 \title{Tidy tables of drop-in fits}
 \usage{
-tidy.rarelogit_logistf(
-  x,
-  conf.int = FALSE,
-  exponentiate = FALSE,
-  conf.level = x$conflev,
-  ...
-)
+\method{tidy}{rarelogit_logistf}(x, conf.int = FALSE, exponentiate = FALSE, conf.level = x$conflev, ...)
 
-tidy.rarelogit_glmnet(x, return_zeros = FALSE, ...)
+\method{tidy}{rarelogit_glmnet}(x, return_zeros = FALSE, ...)
 
-tidy.rarelogit_cv_glmnet(x, ...)
+\method{tidy}{rarelogit_cv_glmnet}(x, ...)
 }
 \arguments{
-\item{x}{A fit from \code{\link[logistf:logistf]{logistf()}}, \code{\link[logistf:flic]{flic()}}, \code{\link[logistf:flac]{flac()}}, \code{\link[glmnet:glmnet]{glmnet()}} or \code{\link[glmnet:cv.glmnet]{cv.glmnet()}}.}
+\item{x}{A fit from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}}, \code{\link[=flac]{flac()}}, \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
 
 \item{conf.int}{Logical: whether to add confidence limits.}
 
@@ -38,13 +32,13 @@ A data frame. \code{tidy()} gives \code{term}, \code{estimate}, \code{std.error}
 \code{nzero} of the curve for \code{cv.glmnet()}. \code{glance()} gives one row.
 }
 \description{
-The tables hold the fit's own numbers. For \code{\link[glmnet:glmnet]{glmnet()}} and \code{\link[glmnet:cv.glmnet]{cv.glmnet()}} they have the columns
+The tables hold the fit's own numbers. For \code{\link[=glmnet]{glmnet()}} and \code{\link[=cv.glmnet]{cv.glmnet()}} they have the columns
 that the broom package gives for the originals.
 }
 \details{
 \code{logLik()}, \code{AIC()}, \code{BIC()} and \code{\link[=selected_terms]{selected_terms()}} work on all these fits, as do \code{augment()},
 \code{fitted()}, \code{residuals()}, \code{deviance()}, \code{df.residual()}, \code{hatvalues()} and \code{model.matrix()} on
-\code{\link[logistf:logistf]{logistf()}} fits. They describe the fit that \code{\link[=as_rarelogit]{as_rarelogit()}} gives, so the likelihood is not
+\code{\link[=logistf]{logistf()}} fits. They describe the fit that \code{\link[=as_rarelogit]{as_rarelogit()}} gives, so the likelihood is not
 penalised. For a path, \code{logLik()} has a value per penalty.
 }
 \examples{
