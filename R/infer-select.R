@@ -65,6 +65,12 @@ select_terms <- function(fit, model, direction, threshold, fixed) {
   )
   details <- call_rust(rust_fit, model, recipe, label = "Selecting")$details
   reduced <- keep_terms(model, terms[details$included])
+  if (length(reduced$names) != model$intercept + sum(details$included[assign])) {
+    abort(
+      "The columns of an interaction change when other terms leave the model, so selection is ",
+      "ambiguous. Include the lower-order terms of every interaction, as `a * b` does."
+    )
+  }
   call <- stats::getCall(fit)
   if (!is.null(call) && !is.null(reduced$terms)) call$formula <- stats::formula(reduced$terms)
   selected <- fit_model(reduced, fit$recipe, call)

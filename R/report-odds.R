@@ -133,7 +133,15 @@ reading_notes <- function(model) {
     is.null(compared_levels(model$variables[[name]], model$blueprint$contrasts[[name]]))
   }
   contrasted <- Filter(is_contrast, names(model$blueprint$contrasts))
+  matrices <- names(Filter(function(variable) NCOL(variable) > 1L, model$variables))
+  bases <- grep("\\b(ns|bs|poly|rcs)\\(", matrices, value = TRUE)
   c(
+    if (length(bases) > 0L) {
+      paste0(
+        "The rows of ", quote_names(bases), " describe a curve together, not singly. ",
+        "`drop1()` tests it and `predict()` traces it."
+      )
+    },
     if (length(main_effects) > 0L) {
       paste0(
         "The rows of ", quote_names(main_effects), " apply where the variables that they interact ",

@@ -3,6 +3,9 @@
 plot.rarelogit_profile <- function(x, ...) {
   reject_arguments(...)
   require_columns(x, c("term", "value", "statistic"))
+  if (is.null(attr(x, "limits"))) {
+    abort("`x` has lost its limits. Choose coefficients with `profile(fit, parm = )`.")
+  }
   terms <- unique(x$term)
   as_panel <- function(term) factor(term, terms, without_backticks(terms))
   limits <- attr(x, "limits")

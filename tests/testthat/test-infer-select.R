@@ -53,6 +53,8 @@ test_that("interactions keep their margins, and protected terms stay", {
   )
   expect_refusal(select_backward(full, keep = "weight"), "`keep` names `weight`")
   expect_refusal(select_backward(full, 5), "`threshold`")
+  recoded <- logit_ml(low ~ ftv:race + ftv:factor(ui), births)
+  expect_refusal(select_backward(recoded, 0, keep = "ftv:factor(ui)"), "lower-order terms")
 })
 
 test_that("the final model may be empty, and still predicts", {

@@ -41,6 +41,7 @@ test_that("rows that are not plain odds ratios are flagged", {
   expect_output(print(polynomial), "are contrasts")
   expect_output(print(odds_ratios(logit_firth(y ~ x * g, data))), "interact")
   expect_output(print(odds_ratios(logit_firth(y ~ 0 + g, data))), "are odds")
+  expect_output(print(odds_ratios(logit_firth(y ~ poly(x, 2), data))), "describe a curve")
 })
 
 test_that("rounding never hides on which side of 1 a limit lies", {
