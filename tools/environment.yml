@@ -26,7 +26,7 @@ dependencies:
   - r-withr
   # Peers
   - r-fastglm
-  - r-glmnet
+  - r-glmnet>=5
   - r-logistf
   - r-mboost
   - r-pmsampsize
@@ -44,7 +44,7 @@ dependencies:
   # Development
   - pandoc
   - qpdf
-  - r-lintr
+  - r-lintr=3.3
   - r-pkgdown
   - r-remotes
-  - r-roxygen2
+  - r-roxygen2=8.1
