@@ -84,28 +84,33 @@ impl<'a> PooledProfile<'a> {
     pub fn limit(&self, side: Side, level: f64, runner: &Runner) -> Result<f64> {
         let (sign, tail) = (outward(side), 0.5 * (1.0 - level));
         let deviate = |tail: f64| SQRT_2 * erfc_inv(2.0 * tail.clamp(1e-300, 1.0 - 1e-16));
-        let own_limits = |tail: f64| -> Result<Vec<f64>> {
-            let limit = |profile: &Profile| profile.limit(side, deviate(tail), runner);
-            self.0.iter().map(|profile| limit(profile).map(|value| sign * value)).collect()
-        };
-        let mut limits = own_limits(tail)?;
-        limits.retain(|limit| limit.is_finite());
-        // A profile that stays flat keeps half of its probability beyond any value.
-        let flat_share = 1.0 - limits.len() as f64 / self.0.len() as f64;
-        if 0.5 * flat_share >= tail {
+        let (mut inner, mut outer, mut stride) = (f64::INFINITY, f64::NEG_INFINITY, 0.0_f64);
+        let mut flat = 0.0;
+        for profile in &self.0 {
+            let limit = sign * profile.limit(side, deviate(tail), runner)?;
+            if limit.is_finite() {
+                (inner, outer) = (inner.min(limit), outer.max(limit));
+                stride = stride.max(limit - sign * profile.estimate);
+            } else {
+                flat += 1.0;
+            }
+        }
+        // A profile that levels off keeps at least half of its probability beyond any value.
+        if 0.5 * flat / self.0.len() as f64 >= tail - 1e-12 {
             return Ok(sign * f64::INFINITY);
         }
-        // The pooled limit lies between those of the fits, once the flat ones are allowed for.
-        let inner = limits.iter().copied().fold(f64::INFINITY, f64::min);
-        if flat_share > 0.0 {
-            limits = own_limits((tail - 0.5 * flat_share) / (1.0 - flat_share))?;
-        }
-        let outer = limits.into_iter().filter(|limit| limit.is_finite()).fold(inner, f64::max);
         let miss = |position: f64| {
             let (below, above) = self.tails(sign * position, runner)?;
             Ok(deviate(if side == Side::Upper { above } else { below }) - deviate(tail))
         };
-        Ok(sign * crossing(miss, inner, outer)?)
+        // The pooled limit lies between those of the fits, or beyond them if some are infinite.
+        for _ in 0..MAX_STEPS {
+            if flat == 0.0 || miss(outer)? >= 0.0 {
+                return Ok(sign * crossing(miss, inner, outer)?);
+            }
+            (inner, outer, stride) = (outer, outer + stride, 2.0 * stride);
+        }
+        Err(Error::NotConverged)
     }
 }
 
