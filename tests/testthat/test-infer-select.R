@@ -48,9 +48,8 @@ test_that("interactions keep their margins, and protected terms stay", {
   expect_lt(match("age:ftv", removed), min(match(c("age", "ftv"), removed)))
   added <- select_forward(full, threshold = 1)$selection$steps$term
   expect_gt(match("age:ftv", added), max(match(c("age", "ftv"), added)))
-  expect_equal(
-    selected_terms(select_forward(full, threshold = 0, keep = "age:ftv")), c("age", "ftv", "age:ftv")
-  )
+  protected <- select_forward(full, threshold = 0, keep = "age:ftv")
+  expect_equal(selected_terms(protected), c("age", "ftv", "age:ftv"))
   expect_refusal(select_backward(full, keep = "weight"), "`keep` names `weight`")
   expect_refusal(select_backward(full, 5), "`threshold`")
   recoded <- logit_ml(low ~ ftv:race + ftv:factor(ui), births)
