@@ -130,6 +130,10 @@ impl Climb<'_> {
         let along = |metric: Metric| {
             let mut step = metric.apply(&slope.score);
             self.constraints.confine(&mut step, |normal| metric.apply(normal));
+            if self.objective.tau == 0.0 {
+                // Under separation the metric is nearly singular, and rounding leaves the constraints.
+                self.constraints.confine(&mut step, <[f64]>::to_vec);
+            }
             step
         };
         let step = along(Metric::new(slope, secants));

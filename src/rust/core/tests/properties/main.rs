@@ -1,0 +1,6 @@
+//! Seeded property tests on small, awkward problems.
+
+mod elastic_net;
+mod invariance;
+mod likelihood;
+mod problem;
