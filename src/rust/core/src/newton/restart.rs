@@ -150,7 +150,7 @@ impl LoneRow {
 
     /// The gain and position of a distant point that is nearly as good as the maximum at `eta`.
     fn rival(&self, eta: f64) -> Option<(f64, f64)> {
-        const NEAR_ENOUGH: f64 = -1.5;
+        const NEAR_ENOUGH: f64 = -3.0;
         let pull = (self.own_part(eta + 1e-4) - self.own_part(eta - 1e-4)) / 2e-4;
         let preferred = eta - pull * self.free_variance;
         let objective =
