@@ -175,7 +175,7 @@ impl Search<'_> {
             let is_inside = found.value > self.target;
             if is_inside {
                 (inside_miss, inside) = (miss(&found), found);
-                stride *= 2.0;
+                stride *= if outside.is_none() { 2.0 } else { 1.0 };
                 outside =
                     outside.map(|(to, miss)| (to, if was_inside { 0.5 * miss } else { miss }));
             } else {
