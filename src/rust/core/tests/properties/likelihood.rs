@@ -65,7 +65,7 @@ fn firth_finds_the_highest_maximum() {
         );
         require(
             (value - fit.value()).abs() < 1e-8 && value > best - 1e-6,
-            format!("{value} against {best} in {problem:?}"),
+            format!("{value} against {best}"),
         )
     });
 }
