@@ -62,6 +62,7 @@ pub struct Selection<'a> {
 impl<'a> Selection<'a> {
     /// Starts with every term, from the fit of all columns.
     pub fn from_full(sample: &'a Sample, terms: &'a [Term], fit: LikelihoodFit<'a>) -> Self {
+        let fit = LikelihoodFit { thorough: false, ..fit };
         Self { sample, terms, fit, included: vec![true; terms.len()], steps: Vec::new() }
     }
 

@@ -3,7 +3,7 @@
 use super::intercept::best_shift;
 use super::separation::Separation;
 use crate::error::{Error, Result};
-use crate::newton::{Climb, Constraints, Goal, Maximum, Status};
+use crate::newton::{Climb, Constraints, Goal, Maximum, Restarts, Status};
 use crate::regression::Regression;
 use crate::runner::Runner;
 
@@ -41,6 +41,8 @@ pub struct LikelihoodFit<'a> {
     pub separation: Option<Separation>,
     /// FLIC's change to the intercept.
     pub intercept_shift: Option<f64>,
+    /// Whether maxima, restricted ones too, are sought from many starts. Steps of a selection are not.
+    pub thorough: bool,
 }
 
 impl<'a> LikelihoodFit<'a> {
@@ -101,11 +103,16 @@ impl<'a> LikelihoodFit<'a> {
             Some(maximum) if maximum.status != Status::Failed => maximum,
             _ => climb.from(objective.at(cold_start(&regression, tau, runner)?), runner)?,
         };
-        let maxima = climb.all_maxima(first, &regression.continuous, runner)?;
+        let thorough = goal != Goal::Value;
+        let maxima = climb.all_maxima(
+            first,
+            Restarts { continuous: &regression.continuous, thorough },
+            runner,
+        )?;
         if maxima[0].status == Status::Failed {
             return Err(Error::NotConverged);
         }
-        Ok(Self { regression, tau, maxima, separation: None, intercept_shift: None })
+        Ok(Self { regression, tau, maxima, separation: None, intercept_shift: None, thorough })
     }
 
     /// An extreme but finite estimate looks like separation until the climb is continued.
@@ -121,6 +128,10 @@ impl<'a> LikelihoodFit<'a> {
             self.maxima[0] = climb.from(objective.at(self.best().theta.clone()), runner)?;
         }
         if self.best().status == Status::Failed { Err(Error::NotConverged) } else { Ok(()) }
+    }
+
+    pub fn restarts(&self) -> Restarts<'_> {
+        Restarts { continuous: &self.regression.continuous, thorough: self.thorough }
     }
 
     pub fn best(&self) -> &Maximum {

@@ -86,9 +86,7 @@ impl Search<'_> {
                 constraints,
                 goal: Goal::Value,
             };
-            edge = climb
-                .all_maxima(edge, &self.fit.regression.continuous, self.runner)?
-                .swap_remove(0);
+            edge = climb.all_maxima(edge, self.fit.restarts(), self.runner)?.swap_remove(0);
             if edge.value < self.target + 100.0 * VALUE_TOLERANCE {
                 break;
             }

@@ -49,7 +49,7 @@ impl LikelihoodFit<'_> {
             }
         }
         let climb = Climb { objective: self.regression.objective(self.tau), constraints, goal };
-        Ok(climb.all_maxima(best, &self.regression.continuous, runner)?.swap_remove(0))
+        Ok(climb.all_maxima(best, self.restarts(), runner)?.swap_remove(0))
     }
 
     /// The maximum under the constraints that is reached from `origin`.

@@ -6,6 +6,7 @@ mod restart;
 
 pub use metric::{Constraints, Metric, Secants};
 pub use objective::{Objective, Point, Slope};
+pub use restart::Restarts;
 
 use crate::error::Result;
 use crate::linalg::{Cholesky, add_scaled, dot, largest_size};

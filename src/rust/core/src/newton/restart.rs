@@ -5,7 +5,7 @@
 
 use super::{Climb, Goal, Maximum, Metric, Slope, Status};
 use crate::error::Result;
-use crate::linalg::{add_scaled, difference, dot, largest_size};
+use crate::linalg::{add_scaled, difference, dot, largest_size, sum};
 use crate::runner::Runner;
 
 /// Leave-one-out variance of a linear predictor below which its own objective is concave.
@@ -14,16 +14,27 @@ const LOOSE_ROW: f64 = 8.0;
 /// Variance of a continuous column's effect, over its range, above which several rows may move together.
 const LOOSE_COLUMN: f64 = 2.0;
 
+/// Information per coefficient, in units of `mu (1 - mu)`, below which the penalty rivals the likelihood.
+const SCANT_INFORMATION: f64 = 3.0;
+
 const ROWS_TRIED: usize = 4;
 const MAX_MAXIMA: usize = 12;
 
+/// How widely to look for other maxima.
+#[derive(Clone, Copy)]
+pub struct Restarts<'a> {
+    /// The columns that hold more than 0 and 1.
+    pub continuous: &'a [usize],
+    /// Whether to try more than the rows that their own model marks as having a rival position.
+    pub thorough: bool,
+}
+
 impl Climb<'_> {
-    /// `first` and every other local maximum found from it, highest first. `continuous` lists the
-    /// columns that hold more than 0 and 1.
+    /// `first` and every other local maximum found from it, highest first.
     pub fn all_maxima(
         &self,
         first: Maximum,
-        continuous: &[usize],
+        restarts: Restarts,
         runner: &Runner,
     ) -> Result<Vec<Maximum>> {
         let mut maxima = vec![first];
@@ -38,7 +49,7 @@ impl Climb<'_> {
             if maxima.iter().any(|other| other.value > origin.value + 1.0) {
                 continue;
             }
-            for start in self.other_starts(&origin.slope, continuous) {
+            for start in self.other_starts(&origin.slope, restarts) {
                 let found = rough.from(self.objective.at(start), runner)?;
                 let is_same = |known: &Maximum| {
                     let distance = largest_size(&difference(&known.theta, &found.theta));
@@ -59,38 +70,63 @@ impl Climb<'_> {
         Ok(maxima)
     }
 
-    fn other_starts(&self, slope: &Slope, continuous: &[usize]) -> Vec<Vec<f64>> {
+    fn other_starts(&self, slope: &Slope, restarts: Restarts) -> Vec<Vec<f64>> {
         let metric = Metric::plain(&slope.information.factor);
-        let free_move = |gradient: &[f64]| {
-            let mut direction = metric.apply(gradient);
+        let (theta, eta) = (&slope.point.theta, &slope.point.eta);
+        // The cheapest move within the constraints that changes `gradient . theta` by `change`.
+        let moved = |gradient: &[f64], change: f64| {
+            let (mut direction, mut start) = (metric.apply(gradient), theta.clone());
+            let whole = dot(gradient, &direction);
             self.constraints.confine(&mut direction, |normal| metric.apply(normal));
-            direction
+            let free = dot(gradient, &direction);
+            add_scaled(&mut start, change / free, &direction);
+            (free > 1e-10 * whole).then_some(start)
         };
-        let theta = &slope.point.theta;
+        let unit = |column: usize| Vec::from_iter((0..theta.len()).map(|k| f64::from(k == column)));
+        let variance = |column: usize| metric.apply(&unit(column))[column];
+
+        let mut targets = self.loose_rows(slope);
         let mut starts = Vec::new();
-        for (row, target) in self.loose_rows(slope) {
-            let x = self.objective.design.row(row);
-            let (direction, mut start) = (free_move(&x), theta.clone());
-            add_scaled(
-                &mut start,
-                (target - slope.point.eta[row]) / dot(&x, &direction),
-                &direction,
-            );
-            starts.push(start);
+        let is_scant =
+            restarts.thorough && sum(&slope.point.weights) < SCANT_INFORMATION * theta.len() as f64;
+        if is_scant {
+            let rows = (0..eta.len()).filter(|&row| self.objective.counts.trials[row] > 0.0);
+            let variances = self.free_variances(slope);
+            let loosest = largest(rows.map(|row| (variances[row], row)), ROWS_TRIED + 2);
+            for (_, row) in loosest.into_iter().filter(|(variance, _)| *variance > 0.5 * LOOSE_ROW)
+            {
+                let side = eta[row].signum();
+                targets.push((row, eta[row] + side * (6.0 + eta[row].abs())));
+                targets.push((row, if eta[row].abs() > 2.5 { side } else { -3.0 * side }));
+            }
+            for (variance, column) in
+                largest((0..theta.len()).map(|k| (variance(k), k)), ROWS_TRIED)
+            {
+                let reach = if variance > LOOSE_COLUMN { &[5.0, -5.0][..] } else { &[] };
+                starts.extend(
+                    reach.iter().filter_map(|reach| moved(&unit(column), reach * variance.sqrt())),
+                );
+            }
         }
-        let is_loose = |&column: &usize| {
-            let mut unit = vec![0.0; theta.len()];
-            unit[column] = 1.0;
-            metric.apply(&unit)[column] > LOOSE_COLUMN
-        };
-        if continuous.iter().any(is_loose) {
-            for scale in [3.0, 0.3] {
+        let row_start =
+            |(row, target): (usize, f64)| moved(&self.objective.design.row(row), target - eta[row]);
+        starts.extend(targets.into_iter().filter_map(row_start));
+        if restarts.continuous.iter().any(|&column| variance(column) > LOOSE_COLUMN) {
+            for scale in if restarts.thorough { &[3.0, 0.3][..] } else { &[] } {
                 let mut start: Vec<f64> = theta.iter().map(|value| scale * value).collect();
                 self.constraints.project(&mut start, |normal| metric.apply(normal));
                 starts.push(start);
             }
         }
         starts
+    }
+
+    /// What the first constraint leaves of each row's variance; further ones leave less.
+    fn free_variances(&self, slope: &Slope) -> Vec<f64> {
+        let Some(normal) = self.constraints.normals.first() else { return slope.variances.clone() };
+        let direction = Metric::plain(&slope.information.factor).apply(normal);
+        let (moves, total) = (self.objective.design.product(&direction), dot(normal, &direction));
+        slope.variances.iter().zip(moves).map(|(variance, moved)| variance - moved * moved / total).collect()
     }
 
     /// The most promising rows, each with the linear predictor of its other way to settle.
@@ -105,15 +141,10 @@ impl Climb<'_> {
         if rows.is_empty() {
             return rows;
         }
-        // The share of each variance that a single constraint leaves free; several leave less.
-        let pinned = self.constraints.normals.first().map(|normal| {
-            let direction = Metric::plain(&slope.information.factor).apply(normal);
-            (self.objective.design.product(&direction), dot(normal, &direction))
-        });
-        let mut rivals: Vec<(f64, usize, f64)> = Vec::new();
+        let free_variances = self.free_variances(slope);
+        let mut rivals: Vec<(f64, (usize, f64))> = Vec::new();
         for (row, variance) in rows {
-            let free =
-                variance - pinned.as_ref().map_or(0.0, |(moves, total)| moves[row].powi(2) / total);
+            let free = free_variances[row];
             if is_loose(row, free) {
                 let alone = LoneRow {
                     events: counts.events[row],
@@ -122,13 +153,20 @@ impl Climb<'_> {
                     variance: variance / (1.0 - variance * weights[row]),
                     free_variance: free / (1.0 - free * weights[row]),
                 };
-                rivals
-                    .extend(alone.rival(slope.point.eta[row]).map(|(gain, eta)| (gain, row, eta)));
+                rivals.extend(
+                    alone.rival(slope.point.eta[row]).map(|(gain, eta)| (gain, (row, eta))),
+                );
             }
         }
-        rivals.sort_by(|a, b| b.0.total_cmp(&a.0));
-        rivals.into_iter().take(ROWS_TRIED).map(|(_, row, eta)| (row, eta)).collect()
+        largest(rivals.into_iter(), ROWS_TRIED).into_iter().map(|(_, target)| target).collect()
     }
+}
+
+fn largest<T>(keyed: impl Iterator<Item = (f64, T)>, count: usize) -> Vec<(f64, T)> {
+    let mut keyed: Vec<(f64, T)> = keyed.collect();
+    keyed.sort_by(|a, b| b.0.total_cmp(&a.0));
+    keyed.truncate(count);
+    keyed
 }
 
 /// The objective as a function of one row's linear predictor, with the other rows as a quadratic.
@@ -150,7 +188,7 @@ impl LoneRow {
 
     /// The gain and position of a distant point that is nearly as good as the maximum at `eta`.
     fn rival(&self, eta: f64) -> Option<(f64, f64)> {
-        const NEAR_ENOUGH: f64 = -3.0;
+        const NEAR_ENOUGH: f64 = -1.5;
         let pull = (self.own_part(eta + 1e-4) - self.own_part(eta - 1e-4)) / 2e-4;
         let preferred = eta - pull * self.free_variance;
         let objective =

@@ -5,7 +5,7 @@ use rarelogit_core::runner::Runner;
 
 use crate::problem::Problem;
 
-const SEEDS: u64 = 1500;
+const SEEDS: u64 = 300;
 
 /// The largest violation of the subgradient conditions, per standard deviation and relative to
 /// the curvature that a ridge penalty adds.

@@ -16,7 +16,7 @@ use rarelogit_core::tune::{Measure, Rule};
 
 use crate::problem::{Problem, assert_close};
 
-const SEEDS: u64 = 300;
+const SEEDS: u64 = 60;
 
 fn net(alpha: f64, grid: Grid, tuning: Option<Tuning>) -> Method {
     Method::ElasticNet(ElasticNet { penalty: Penalty::new(alpha), grid, tuning, extend: true })

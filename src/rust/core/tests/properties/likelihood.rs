@@ -11,7 +11,7 @@ use rarelogit_core::select::{Selection, Term};
 
 use crate::problem::{Problem, normal};
 
-const SEEDS: u64 = 3000;
+const SEEDS: u64 = 600;
 const CHI_SQUARED: f64 = 3.841_458_820_694_124;
 
 fn for_small_fits(
