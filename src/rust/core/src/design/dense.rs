@@ -78,8 +78,9 @@ impl Dense {
         weights: &[f64],
         gram: &mut Mat<f64>,
     ) {
+        let mut weighted = Mat::zeros(PANEL_ROWS.min(self.rows), kernels::WEIGHTED_GROUP);
         for (panel, weights) in self.panels.iter().zip(weights.chunks(PANEL_ROWS)) {
-            kernels::add_upper_gram(panel, columns, from, weights, gram);
+            kernels::add_upper_gram(panel, columns, from, weights, &mut weighted, gram);
         }
     }
 

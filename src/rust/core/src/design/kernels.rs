@@ -5,25 +5,38 @@ use faer::Mat;
 use pulp::{Arch, Simd};
 
 use super::Moments;
-use super::dense::PANEL_ROWS;
 
-/// Columns read together, sharing each load of the other operand.
+/// The most columns read together in a product with a vector.
+const WIDEST: usize = 8;
+
+/// Three by four sums of a Gram matrix, with their operands, fit in sixteen registers.
 const GROUP: usize = 4;
+pub(super) const WEIGHTED_GROUP: usize = 3;
 
-/// Three by four sums, with their operands, fit in sixteen registers.
-const WEIGHTED_GROUP: usize = 3;
-
-#[repr(align(64))]
-struct Weighted([[f64; PANEL_ROWS]; WEIGHTED_GROUP]);
+/// Calls a function whose const parameter is `count`, from 1 to [`WIDEST`].
+macro_rules! with_width {
+    ($count:expr, $function:ident $arguments:tt) => {
+        match $count {
+            1 => $function::<S, 1> $arguments,
+            2 => $function::<S, 2> $arguments,
+            3 => $function::<S, 3> $arguments,
+            4 => $function::<S, 4> $arguments,
+            5 => $function::<S, 5> $arguments,
+            6 => $function::<S, 6> $arguments,
+            7 => $function::<S, 7> $arguments,
+            _ => $function::<S, WIDEST> $arguments,
+        }
+    };
+}
 
 /// The listed columns as vectors; a short list repeats its last column.
 #[inline(always)]
-fn group<'a, S: Simd>(
+fn group<'a, S: Simd, const N: usize>(
     panel: &'a Mat<f64>,
     columns: &[usize],
     length: usize,
-) -> [&'a [S::f64s]; GROUP] {
-    let mut group: [&[S::f64s]; GROUP] = [&[]; GROUP];
+) -> [&'a [S::f64s]; N] {
+    let mut group: [&[S::f64s]; N] = [&[]; N];
     for (k, member) in group.iter_mut().enumerate() {
         *member =
             &S::as_simd_f64s(panel.col_as_slice(columns[k.min(columns.len() - 1)])).0[..length];
@@ -43,23 +56,34 @@ pub(super) fn add_product_in<'a, S: Simd>(
     let eta = S::as_mut_simd_f64s(eta).0;
     let mut next = 0;
     loop {
-        let (mut picked, mut factors, mut count) = ([0; GROUP], [simd.splat_f64s(0.0); GROUP], 0);
-        while count < GROUP && next < columns.len() {
-            if beta[next] != 0.0 {
-                (picked[count], factors[count]) = (columns[next], simd.splat_f64s(beta[next]));
-                count += 1;
-            }
+        let (mut picked, mut factors, mut count) = ([0; WIDEST], [0.0; WIDEST], 0);
+        while count < WIDEST && next < columns.len() {
+            (picked[count], factors[count]) = (columns[next], beta[next]);
+            count += usize::from(beta[next] != 0.0);
             next += 1;
         }
         if count == 0 {
             return;
         }
-        let x = group::<S>(panel, &picked[..count], eta.len());
-        for (i, eta) in eta.iter_mut().enumerate() {
-            for k in 0..GROUP {
-                *eta = simd.mul_add_e_f64s(x[k][i], factors[k], *eta);
-            }
+        with_width!(count, add_group_product(simd, panel, &picked, &factors, eta));
+    }
+}
+
+#[inline(always)]
+fn add_group_product<S: Simd, const N: usize>(
+    simd: S,
+    panel: &Mat<f64>,
+    columns: &[usize],
+    factors: &[f64; WIDEST],
+    eta: &mut [S::f64s],
+) {
+    let (x, factors) = (group::<S, N>(panel, columns, eta.len()), *factors);
+    for (i, eta) in eta.iter_mut().enumerate() {
+        let mut sum = *eta;
+        for k in 0..N {
+            sum = simd.mul_add_e_f64s(x[k][i], simd.splat_f64s(factors[k]), sum);
         }
+        *eta = sum;
     }
 }
 
@@ -73,17 +97,30 @@ pub(super) fn add_cross_in<'a, S: Simd>(
     out: &'a mut [f64],
 ) {
     let values = S::as_simd_f64s(values).0;
-    for (columns, out) in columns.chunks(GROUP).zip(out.chunks_mut(GROUP)) {
-        let x = group::<S>(panel, columns, values.len());
-        let mut sums = [simd.splat_f64s(0.0); GROUP];
-        for (i, &value) in values.iter().enumerate() {
-            for k in 0..GROUP {
-                sums[k] = simd.mul_add_e_f64s(x[k][i], value, sums[k]);
-            }
+    // Even groups, since a narrow one would wait on its own sums.
+    let width = columns.len().div_ceil(columns.len().div_ceil(WIDEST).max(1)).max(1);
+    for (columns, out) in columns.chunks(width).zip(out.chunks_mut(width)) {
+        with_width!(columns.len(), add_group_cross(simd, panel, columns, values, out));
+    }
+}
+
+#[inline(always)]
+fn add_group_cross<S: Simd, const N: usize>(
+    simd: S,
+    panel: &Mat<f64>,
+    columns: &[usize],
+    values: &[S::f64s],
+    out: &mut [f64],
+) {
+    let x = group::<S, N>(panel, columns, values.len());
+    let mut sums = [simd.splat_f64s(0.0); N];
+    for (i, &value) in values.iter().enumerate() {
+        for k in 0..N {
+            sums[k] = simd.mul_add_e_f64s(x[k][i], value, sums[k]);
         }
-        for (out, sum) in out.iter_mut().zip(sums) {
-            *out += simd.reduce_sum_f64s(sum);
-        }
+    }
+    for (out, sum) in out[..N].iter_mut().zip(sums) {
+        *out += simd.reduce_sum_f64s(sum);
     }
 }
 
@@ -132,7 +169,8 @@ pub(super) fn column_moments_in<'a, S: Simd>(
     }
 }
 
-/// Adds to the upper triangle of `X' W X`, in the columns from position `from` on.
+/// Adds to the upper triangle of `X' W X`, in the columns from position `from` on. `weighted` is
+/// scratch space of [`WEIGHTED_GROUP`] columns.
 #[pulp::with_simd(add_upper_gram = Arch::new())]
 #[inline(always)]
 pub(super) fn add_upper_gram_in<'a, S: Simd>(
@@ -141,39 +179,30 @@ pub(super) fn add_upper_gram_in<'a, S: Simd>(
     columns: &'a [usize],
     from: usize,
     weights: &'a [f64],
+    weighted: &'a mut Mat<f64>,
     gram: &'a mut Mat<f64>,
 ) {
     let weights = S::as_simd_f64s(weights).0;
-    let length = weights.len();
-    let mut weighted = Weighted([[0.0; PANEL_ROWS]; WEIGHTED_GROUP]);
-    for start in (from..columns.len()).step_by(WEIGHTED_GROUP) {
-        let end = columns.len().min(start + WEIGHTED_GROUP);
-        for (target, &column) in weighted.0.iter_mut().zip(&columns[start..end]) {
+    let mut end = columns.len();
+    // From the right, so that an incomplete group meets the fewest other columns.
+    while end > from {
+        let start = end.saturating_sub(WEIGHTED_GROUP).max(from);
+        for (k, &column) in columns[start..end].iter().enumerate() {
             let source = S::as_simd_f64s(panel.col_as_slice(column)).0.iter().zip(weights);
-            for (target, (&x, &weight)) in S::as_mut_simd_f64s(target).0.iter_mut().zip(source) {
+            for (target, (&x, &weight)) in
+                S::as_mut_simd_f64s(weighted.col_as_slice_mut(k)).0.iter_mut().zip(source)
+            {
                 *target = simd.mul_f64s(x, weight);
             }
         }
-        let mut wx: [&[S::f64s]; WEIGHTED_GROUP] = [&[]; WEIGHTED_GROUP];
-        for (wx, values) in wx.iter_mut().zip(&weighted.0) {
-            *wx = &S::as_simd_f64s(values).0[..length];
-        }
+        let wx = group::<S, WEIGHTED_GROUP>(weighted, &[0, 1, 2], weights.len());
         for top in (0..end).step_by(GROUP) {
-            let x = group::<S>(panel, &columns[top..end], length);
-            let mut sums = [[simd.splat_f64s(0.0); GROUP]; WEIGHTED_GROUP];
-            for i in 0..length {
-                for k in 0..GROUP {
-                    for j in 0..WEIGHTED_GROUP {
-                        sums[j][k] = simd.mul_add_e_f64s(x[k][i], wx[j][i], sums[j][k]);
-                    }
-                }
-            }
-            let mut totals = [[0.0; GROUP]; WEIGHTED_GROUP];
-            for j in 0..WEIGHTED_GROUP {
-                for k in 0..GROUP {
-                    totals[j][k] = simd.reduce_sum_f64s(sums[j][k]);
-                }
-            }
+            let columns = &columns[top..end];
+            let totals = match columns.len() {
+                1 | 2 => tile::<S, 2>(simd, panel, columns, wx),
+                3 => tile::<S, 3>(simd, panel, columns, wx),
+                _ => tile::<S, GROUP>(simd, panel, columns, wx),
+            };
             for (j, totals) in (start..end).zip(totals) {
                 for (entry, total) in
                     gram.col_as_slice_mut(j)[..=j].iter_mut().skip(top).zip(totals)
@@ -182,7 +211,34 @@ pub(super) fn add_upper_gram_in<'a, S: Simd>(
                 }
             }
         }
+        end = start;
     }
+}
+
+/// The products of the first `N` listed columns with each weighted one.
+#[inline(always)]
+fn tile<S: Simd, const N: usize>(
+    simd: S,
+    panel: &Mat<f64>,
+    columns: &[usize],
+    wx: [&[S::f64s]; WEIGHTED_GROUP],
+) -> [[f64; GROUP]; WEIGHTED_GROUP] {
+    let x = group::<S, N>(panel, columns, wx[0].len());
+    let mut sums = [[simd.splat_f64s(0.0); N]; WEIGHTED_GROUP];
+    for (i, ((&first, &second), &third)) in wx[0].iter().zip(wx[1]).zip(wx[2]).enumerate() {
+        for (k, x) in x.iter().enumerate() {
+            for (sums, weighted) in sums.iter_mut().zip([first, second, third]) {
+                sums[k] = simd.mul_add_e_f64s(x[i], weighted, sums[k]);
+            }
+        }
+    }
+    let mut totals = [[0.0; GROUP]; WEIGHTED_GROUP];
+    for (totals, sums) in totals.iter_mut().zip(sums) {
+        for (total, sum) in totals.iter_mut().zip(sums) {
+            *total = simd.reduce_sum_f64s(sum);
+        }
+    }
+    totals
 }
 
 /// Adds each row's sum of squares over the first `width` columns.

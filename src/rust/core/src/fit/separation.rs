@@ -57,33 +57,33 @@ impl Separation {
             (0.0, _) => -1.0,
             (events, trials) => f64::from(events >= trials),
         };
-        let saturated: Vec<usize> =
+        let mut rows: Vec<usize> =
             (0..point.eta.len()).filter(|&row| side(row) * point.eta[row] > SATURATED).collect();
-        let mut overlapping: Vec<f64> =
-            counts.trials.iter().map(|&trials| f64::from(trials > 0.0)).collect();
-        saturated.iter().for_each(|&row| overlapping[row] = 0.0);
-        let null_space =
-            Reduction::new(Cow::Borrowed(&*regression.design), &overlapping, runner)?.null_space;
-        ensure_memory(null_space.len() * (point.eta.len() + saturated.len()))?;
-
-        let reached: Vec<f64> = null_space.iter().map(|(column, _)| point.theta[*column]).collect();
-        let axes: Vec<Vec<f64>> = null_space.into_iter().map(|(_, axis)| axis).collect();
-        let moves: Vec<Vec<f64>> =
-            axes.iter().map(|axis| regression.design.product(axis)).collect();
-        let cleaned = |value: f64| if value.abs() > ROUNDING { value } else { 0.0 };
-        let margin = |&row: &usize| {
-            Vec::from_iter(moves.iter().map(|moved| cleaned(side(row) * moved[row])))
+        // Rows that no direction moves overlap after all, and narrow the directions of the rest.
+        let (cone, amounts, least) = loop {
+            let (mut cone, reached) = Cone::new(regression, &rows, side, &point.theta, runner)?;
+            let movable = rows
+                .iter()
+                .copied()
+                .zip(cone.margins)
+                .filter(|(_, margin)| largest_size(margin) > 0.0);
+            (rows, cone.margins) = movable.unzip();
+            // The fit's own heading usually separates every row, which proves it at once.
+            let proves = cone.margins.iter().all(|margin| dot(margin, &reached) > 1e-3);
+            let amounts = if proves { reached } else { cone.optimise(Aim::MostRows, runner)? };
+            let moves: Vec<f64> = cone.margins.iter().map(|margin| dot(margin, &amounts)).collect();
+            rows = rows
+                .iter()
+                .zip(&moves)
+                .filter(|(_, moved)| **moved > 1e-4)
+                .map(|(&row, _)| row)
+                .collect();
+            if rows.is_empty() {
+                return Ok(None);
+            } else if rows.len() == moves.len() {
+                break (cone, amounts, moves.into_iter().fold(f64::INFINITY, f64::min));
+            }
         };
-        let margins: Vec<Vec<f64>> =
-            saturated.iter().map(margin).filter(|margin| largest_size(margin) > 0.0).collect();
-        let cone = Cone { axes, margins };
-
-        // The fit's own heading usually separates every such row, which proves it at once.
-        let proves = cone.margins.iter().all(|margin| dot(margin, &reached) > 1e-3);
-        let amounts = if proves { reached } else { cone.optimise(Aim::MostRows, runner)? };
-        let moved: Vec<f64> =
-            cone.margins.iter().map(|margin| dot(margin, &amounts)).filter(|&m| m > 1e-4).collect();
-        let Some(least) = moved.iter().copied().reduce(f64::min) else { return Ok(None) };
 
         let mut heading = vec![0.0; point.theta.len()];
         cone.axes
@@ -99,7 +99,7 @@ impl Separation {
             Some(dot(&normal, &heading)).filter(|&value| value != 0.0).unwrap_or(f64::MIN_POSITIVE)
         };
         Ok(Some(Self {
-            complete: moved.len() == counts.trials.iter().filter(|&&trials| trials > 0.0).count(),
+            complete: rows.len() == counts.trials.iter().filter(|&&trials| trials > 0.0).count(),
             direction: (0..regression.basis.nrows()).map(component).collect(),
             cone,
         }))
@@ -113,6 +113,32 @@ impl Separation {
 }
 
 impl Cone {
+    /// For the rows that may be separated, whose outcomes `side` gives. Also returns how far
+    /// `theta` lies along each axis.
+    fn new(
+        regression: &Regression,
+        rows: &[usize],
+        side: impl Fn(usize) -> f64,
+        theta: &[f64],
+        runner: &Runner,
+    ) -> Result<(Self, Vec<f64>)> {
+        let mut overlapping: Vec<f64> =
+            regression.counts.trials.iter().map(|&trials| f64::from(trials > 0.0)).collect();
+        rows.iter().for_each(|&row| overlapping[row] = 0.0);
+        let null_space =
+            Reduction::new(Cow::Borrowed(&*regression.design), &overlapping, runner)?.null_space;
+        ensure_memory(null_space.len() * (overlapping.len() + rows.len()))?;
+        let (reached, axes): (Vec<f64>, Vec<Vec<f64>>) =
+            null_space.into_iter().map(|(column, axis)| (theta[column], axis)).unzip();
+        let moves: Vec<Vec<f64>> =
+            axes.iter().map(|axis| regression.design.product(axis)).collect();
+        let cleaned = |value: f64| if value.abs() > ROUNDING { value } else { 0.0 };
+        let margin = |&row: &usize| {
+            Vec::from_iter(moves.iter().map(|moved| cleaned(side(row) * moved[row])))
+        };
+        Ok((Self { axes, margins: rows.iter().map(margin).collect() }, reached))
+    }
+
     /// How each axis moves `normal . theta`, relative to the largest; `None` if none does.
     fn effects(&self, normal: &[f64]) -> Option<Vec<f64>> {
         let effects: Vec<f64> = self.axes.iter().map(|axis| dot(axis, normal)).collect();

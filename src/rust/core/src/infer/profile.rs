@@ -3,7 +3,7 @@
 use crate::error::{Error, Result};
 use crate::fit::likelihood::LikelihoodFit;
 use crate::linalg::{add_scaled, dot, largest_size};
-use crate::newton::{Climb, Constraints, Goal, Maximum, Metric, Secants, Status};
+use crate::newton::{Constraints, Goal, Maximum, Metric, Secants, Status};
 use crate::runner::Runner;
 
 const MAX_JOINT_STEPS: usize = 20;
@@ -81,12 +81,7 @@ impl Search<'_> {
         };
         for _ in 0..MAX_JOINT_STEPS {
             let constraints = &Constraints::one(&self.normal, self.position(&edge));
-            let climb = Climb {
-                objective: self.fit.regression.objective(self.fit.tau),
-                constraints,
-                goal: Goal::Value,
-            };
-            edge = climb.all_maxima(edge, self.fit.restarts(), self.runner)?.swap_remove(0);
+            edge = self.fit.highest_branch(edge, constraints, Goal::Value, self.runner)?;
             if edge.value < self.target + 100.0 * VALUE_TOLERANCE {
                 break;
             }

@@ -2,9 +2,11 @@
 
 use crate::error::{Error, Result};
 use crate::fit::likelihood::LikelihoodFit;
-use crate::linalg::{add_scaled, difference, dot};
+use crate::linalg::{difference, dot};
 use crate::newton::{Climb, Constraints, Goal, Maximum, Metric, Status};
 use crate::runner::Runner;
+
+const SHORT_STEPS: u32 = 16;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Test {
@@ -48,12 +50,55 @@ impl LikelihoodFit<'_> {
                 best = other;
             }
         }
+        self.highest_branch(best, constraints, goal, runner)
+    }
+
+    /// `found`, or a higher maximum under the same constraints.
+    pub(super) fn highest_branch(
+        &self,
+        mut found: Maximum,
+        constraints: &Constraints,
+        goal: Goal,
+        runner: &Runner,
+    ) -> Result<Maximum> {
         let climb = Climb { objective: self.regression.objective(self.tau), constraints, goal };
-        Ok(climb.all_maxima(best, self.restarts(), runner)?.swap_remove(0))
+        if self.tau > 0.0 && self.restarts().is_scant(&found.slope) {
+            for start in self.plain_starts(self.best(), constraints) {
+                let other = climb.from(climb.objective.at(start), runner)?;
+                if other.status == Status::Converged && other.value > found.value + 1e-6 {
+                    found = other;
+                }
+            }
+        }
+        Ok(climb.all_maxima(found, self.restarts(), runner)?.swap_remove(0))
     }
 
     /// The maximum under the constraints that is reached from `origin`.
     pub(super) fn restricted_from(
+        &self,
+        origin: &Maximum,
+        constraints: &Constraints,
+        goal: Goal,
+        runner: &Runner,
+    ) -> Result<Maximum> {
+        let direct = self.climb_from(origin, constraints, goal, runner)?;
+        if direct.status != Status::Failed {
+            return Ok(direct);
+        }
+        // Far out, every direct start can have a singular information; short steps avoid that.
+        let mut reached = origin.clone();
+        for left in (1..=SHORT_STEPS).rev() {
+            let mut partway = constraints.clone();
+            for (value, normal) in partway.values.iter_mut().zip(&constraints.normals) {
+                *value +=
+                    (dot(normal, &reached.theta) - *value) * f64::from(left - 1) / f64::from(left);
+            }
+            reached = self.climb_from(&reached, &partway, goal, runner)?;
+        }
+        if reached.status == Status::Failed { Err(Error::NotConverged) } else { Ok(reached) }
+    }
+
+    fn climb_from(
         &self,
         origin: &Maximum,
         constraints: &Constraints,
@@ -71,28 +116,22 @@ impl LikelihoodFit<'_> {
         let expected_drop =
             0.5 * dot(&step, &crate::linalg::product(&origin.slope.curvature().matrix, &step));
         let mut start = objective.at(theta);
-        let neutral = || {
-            let mut theta = self.regression.null_theta();
-            constraints.project(&mut theta, <[f64]>::to_vec);
-            objective.at(theta)
-        };
-        let mut trusted = start.value > origin.value - 2.0 * expected_drop - 5.0;
-        if !trusted {
+        if start.value < origin.value - 2.0 * expected_drop - 5.0 {
             // The quadratic prediction failed; a plain move or a fresh start may be nearer.
-            let mut theta = start.theta.clone();
-            add_scaled(&mut theta, -1.0, &step);
+            for other in self.plain_starts(origin, constraints).map(|theta| objective.at(theta)) {
+                if other.value > start.value {
+                    start = other;
+                }
+            }
+        }
+        climb.from(start, runner)
+    }
+
+    /// `origin` and the null model, each moved straight onto the constraints.
+    fn plain_starts(&self, origin: &Maximum, constraints: &Constraints) -> [Vec<f64>; 2] {
+        [origin.theta.clone(), self.regression.null_theta()].map(|mut theta| {
             constraints.project(&mut theta, <[f64]>::to_vec);
-            let fresh = neutral();
-            trusted = fresh.value < start.value;
-            start = [start, objective.at(theta), fresh]
-                .into_iter()
-                .max_by(|a, b| a.value.total_cmp(&b.value))
-                .expect("three starts");
-        }
-        let mut maximum = climb.from(start, runner)?;
-        if maximum.status == Status::Failed && trusted {
-            maximum = climb.from(neutral(), runner)?;
-        }
-        if maximum.status == Status::Failed { Err(Error::NotConverged) } else { Ok(maximum) }
+            theta
+        })
     }
 }

@@ -150,9 +150,11 @@ fn factor_block_in<'a, S: Simd>(simd: S, factor: &'a mut Cholesky, start: usize,
                     (&S::as_simd_f64s(&values[top..]).0[..target.len()], simd.splat_f64s(multiple));
             }
             for (i, target) in target.iter_mut().enumerate() {
+                let mut sum = *target;
                 for (values, multiple) in sources {
-                    *target = simd.mul_add_e_f64s(values[i], multiple, *target);
+                    sum = simd.mul_add_e_f64s(values[i], multiple, sum);
                 }
+                *target = sum;
             }
         }
         let pivot = &mut factor.pivots[j];

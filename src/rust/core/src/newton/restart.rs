@@ -29,6 +29,12 @@ pub struct Restarts<'a> {
     pub thorough: bool,
 }
 
+impl Restarts<'_> {
+    pub fn is_scant(&self, slope: &Slope) -> bool {
+        self.thorough && sum(&slope.point.weights) < SCANT_INFORMATION * slope.score.len() as f64
+    }
+}
+
 impl Climb<'_> {
     /// `first` and every other local maximum found from it, highest first.
     pub fn all_maxima(
@@ -87,9 +93,7 @@ impl Climb<'_> {
 
         let mut targets = self.loose_rows(slope);
         let mut starts = Vec::new();
-        let is_scant =
-            restarts.thorough && sum(&slope.point.weights) < SCANT_INFORMATION * theta.len() as f64;
-        if is_scant {
+        if restarts.is_scant(slope) {
             let rows = (0..eta.len()).filter(|&row| self.objective.counts.trials[row] > 0.0);
             let variances = self.free_variances(slope);
             let loosest = largest(rows.map(|row| (variances[row], row)), ROWS_TRIED + 2);
@@ -126,7 +130,12 @@ impl Climb<'_> {
         let Some(normal) = self.constraints.normals.first() else { return slope.variances.clone() };
         let direction = Metric::plain(&slope.information.factor).apply(normal);
         let (moves, total) = (self.objective.design.product(&direction), dot(normal, &direction));
-        slope.variances.iter().zip(moves).map(|(variance, moved)| variance - moved * moved / total).collect()
+        slope
+            .variances
+            .iter()
+            .zip(moves)
+            .map(|(variance, moved)| variance - moved * moved / total)
+            .collect()
     }
 
     /// The most promising rows, each with the linear predictor of its other way to settle.

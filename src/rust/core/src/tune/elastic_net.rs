@@ -2,7 +2,9 @@
 
 use super::{Curve, FoldScores, Measure, Rule};
 use crate::error::{Error, Result};
-use crate::fit::elastic_net::{Accuracy, Grid, Path, PathFitter, Penalty, Solution, StopRule};
+use crate::fit::elastic_net::{
+    Accuracy, Grid, Knots, Path, PathFitter, Penalty, Solution, StopRule,
+};
 use crate::folds::{Folds, HeldOut, Splits};
 use crate::random::Rng;
 use crate::runner::Runner;
@@ -11,6 +13,9 @@ use crate::sample::Sample;
 /// An automatic grid grows by this many lambdas at a time while its last one is the best.
 const EXTENSION: usize = 50;
 const MAX_EXTENSIONS: usize = 6;
+
+/// The estimated error allowed in one fold's interpolated mean loss; the true one is far smaller.
+const INTERPOLATION_TOLERANCE: f64 = 3e-4;
 
 /// The log odds that a training part with one class predicts for everyone.
 const CERTAINTY: f64 = 25.0;
@@ -56,28 +61,8 @@ impl ElasticNet {
         let (mut curve, mut assignments, mut chosen) = (None, Vec::new(), path.solutions.len() - 1);
         if let Some(tuning) = &self.tuning {
             let splits = Splits::new(sample, &tuning.folds, rng)?;
-            let validate = |path: &Path| {
-                let grid = Grid::Given(path.lambdas());
-                let scores = splits.score(runner, |training, held_out, runner| {
-                    let solutions = training_path(
-                        training,
-                        &self.penalty,
-                        &grid,
-                        path.solutions.len(),
-                        runner,
-                    )?;
-                    let mut eta = Vec::new();
-                    let score = |solution| {
-                        predict(held_out, &[(solution, 1.0)], &mut eta);
-                        tuning.measure.total(&mut eta, &held_out.counts)
-                    };
-                    Ok(FoldScores {
-                        trials: held_out.counts.total_trials(),
-                        totals: solutions.iter().map(score).collect(),
-                    })
-                })?;
-                Curve::new(tuning.measure, &scores, splits.folds)
-            };
+            let validate =
+                |path: &Path| self.validate(&path.lambdas(), tuning.measure, &splits, runner);
             let mut whole = validate(&path)?;
             for _ in 0..MAX_EXTENSIONS {
                 let is_on_edge =
@@ -119,6 +104,44 @@ impl ElasticNet {
             assignments,
             chosen,
         })
+    }
+
+    /// Where the held-out loss is smooth in lambda, it is computed at knots and interpolated.
+    fn validate(
+        &self,
+        lambdas: &[f64],
+        measure: Measure,
+        splits: &Splits,
+        runner: &Runner,
+    ) -> Result<Curve> {
+        let is_smooth =
+            self.penalty.is_smooth() && matches!(measure, Measure::Deviance | Measure::Brier);
+        let knots = Knots::new(lambdas, Accuracy::Predictions.tolerance()).filter(|_| is_smooth);
+        let scores = splits.score(runner, |training, held_out, runner| {
+            let (trials, mut eta) = (held_out.counts.total_trials(), Vec::new());
+            let mut totals_at = |lambdas: Vec<f64>| {
+                let (count, grid) = (lambdas.len(), Grid::Given(lambdas));
+                let score = |solution| {
+                    predict(held_out, &[(solution, 1.0)], &mut eta);
+                    measure.total(&mut eta, &held_out.counts)
+                };
+                Ok(training_path(training, &self.penalty, &grid, count, runner)?
+                    .iter()
+                    .map(score)
+                    .collect::<Vec<f64>>())
+            };
+            if let Some(knots) = &knots {
+                let at_knots =
+                    totals_at(knots.positions.iter().map(|&position| lambdas[position]).collect())?;
+                let trusted =
+                    |(total, error)| (error < INTERPOLATION_TOLERANCE * trials).then_some(total);
+                if let Some(totals) = knots.fill(&at_knots).map(trusted).collect() {
+                    return Ok(FoldScores { trials, totals });
+                }
+            }
+            Ok(FoldScores { trials, totals: totals_at(lambdas.to_vec())? })
+        })?;
+        Curve::new(measure, &scores, splits.folds)
     }
 }
 

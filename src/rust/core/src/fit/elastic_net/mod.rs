@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 pub use path::{Accuracy, Grid, Path, PathFitter, StopRule};
 pub use problem::{Limits, Penalty};
+pub use smooth::Knots;
 
 use crate::data::Data;
 

@@ -24,7 +24,7 @@ pub enum Accuracy {
 
 impl Accuracy {
     /// In log odds over a column's range.
-    fn tolerance(self) -> f64 {
+    pub fn tolerance(self) -> f64 {
         match self {
             Self::Predictions => 4e-4,
             Self::Path => 2.5e-5,

@@ -29,6 +29,11 @@ impl Penalty {
         Self { alpha, factors: None, standardize: true, limits: None }
     }
 
+    /// Ridge without limits, whose solution is smooth in lambda.
+    pub fn is_smooth(&self) -> bool {
+        self.alpha == 0.0 && self.limits.is_none()
+    }
+
     fn scaled_factors(&self, predictors: usize) -> Result<Vec<f64>> {
         let factors = self.factors.clone().unwrap_or_else(|| vec![1.0; predictors]);
         let limits_fit = self.limits.as_ref().is_none_or(|limits| {
@@ -95,7 +100,6 @@ pub(super) struct Problem<'a> {
     pub coordinates: Vec<Coordinate>,
     /// The columns that are neither excluded nor constant.
     pub eligible: Vec<usize>,
-    /// Ridge without limits, whose solution is smooth in lambda.
     pub smooth: bool,
 }
 
@@ -131,7 +135,7 @@ impl<'a> Problem<'a> {
             intercept: data.intercept,
             coordinates,
             eligible,
-            smooth: penalty.alpha == 0.0 && penalty.limits.is_none(),
+            smooth: penalty.is_smooth(),
         })
     }
 

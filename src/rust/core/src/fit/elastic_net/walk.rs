@@ -1,9 +1,10 @@
 //! Goes down a sequence of lambdas, each solution starting the next.
 
+use super::Solution;
 use super::point::PointSolver;
 use super::problem::Problem;
 use super::screen::Screen;
-use super::{Solution, smooth};
+use super::smooth::Knots;
 use crate::error::Result;
 use crate::linalg::{difference, largest_size};
 use crate::logistic::Loss;
@@ -60,30 +61,29 @@ impl Walk<'_> {
         start: Option<&Solution>,
     ) -> Result<Walked> {
         let mut solver = solver_from(problem, problem.eligible.clone(), start)?;
-        let knots = smooth::knots(lambdas, self.tolerance);
-        let mut solved = Vec::with_capacity(knots.len());
-        for lambda in knots.iter().map(|&knot| lambdas[knot]) {
+        let knots = Knots::new(lambdas, self.tolerance);
+        let positions = knots
+            .as_ref()
+            .map_or_else(|| (0..lambdas.len()).collect(), |knots| knots.positions.clone());
+        let mut solved = Vec::with_capacity(positions.len());
+        for lambda in positions.into_iter().map(|position| lambdas[position]) {
             solver.predict(lambda, self.tolerance);
             solved.push(self.solve(&mut solver, lambda)?);
             solver.remember(lambda);
         }
-        if knots.len() == lambdas.len() {
-            return Ok((solved, solver.unbounded));
-        }
-        let mut solutions = Vec::with_capacity(lambdas.len());
-        for interval in 0..knots.len() - 1 {
-            solutions.push(solved[interval].clone());
-            let first = solutions.len();
-            if smooth::interpolate(lambdas, &knots, &solved, interval, &mut solutions)
-                > 3.0 * self.tolerance
-            {
-                for guess in &mut solutions[first..] {
-                    solver.theta.clone_from(&guess.theta);
-                    *guess = self.solve(&mut solver, guess.lambda)?;
-                }
+        let Some(knots) = knots else { return Ok((solved, solver.unbounded)) };
+        let checked = |(guess, error): (Solution, f64)| {
+            if error <= 3.0 * self.tolerance {
+                return Ok(guess);
             }
-        }
-        solutions.extend(solved.pop());
+            solver.theta = guess.theta;
+            self.solve(&mut solver, guess.lambda)
+        };
+        let solutions = knots
+            .fill_solutions(lambdas, &solved)
+            .into_iter()
+            .map(checked)
+            .collect::<Result<_>>()?;
         Ok((solutions, solver.unbounded))
     }
 
