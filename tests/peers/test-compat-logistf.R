@@ -1,0 +1,145 @@
+numeric_fields <- c(
+  "coefficients", "var", "ci.lower", "ci.upper", "prob", "loglik", "df", "n", "y", "hat.diag",
+  "predict", "linear.predictors"
+)
+
+expect_same_fields <- function(ours, theirs, fields, info = NULL) {
+  for (field in fields) expect_agreement(ours[[field]], theirs[[field]], info = paste(field, info))
+}
+
+study <- function() {
+  data <- random_logistf_problem(1)$data
+  data$c <- data$shift
+  data
+}
+
+test_that("fits agree on 220 random problems wherever logistf converged", {
+  compared <- 0
+  for (seed in 1:220) {
+    arguments <- random_logistf_problem(seed)
+    theirs <- if_converged(do.call(logistf::logistf, arguments))
+    if (is.null(theirs)) next
+    ours <- do.call(logistf, arguments)
+    expect_agreement(unlist(ours[numeric_fields]), unlist(theirs[numeric_fields]), info = seed)
+    labels <- c("terms", "method", "method.ci", "conflev")
+    expect_identical(ours[labels], theirs[labels])
+    compared <- compared + 1
+  }
+  expect_gte(compared, 200)
+})
+
+test_that("a fit has every field of logistf's, with the same names inside", {
+  data <- study()
+  ours <- logistf(y ~ a + g, data)
+  theirs <- logistf::logistf(y ~ a + g, data)
+  expect_identical(setdiff(names(theirs), names(ours)), character())
+  for (field in setdiff(names(theirs), c("betahist", "call"))) {
+    expect_identical(names(ours[[field]]), names(theirs[[field]]), info = field)
+  }
+  expect_equal(confint(ours, exp = TRUE), confint(theirs, exp = TRUE), tolerance = 1e-4)
+  expect_equal(vcov(ours), vcov(theirs), tolerance = 1e-4)
+  expect_equal(drop1(ours), drop1(theirs), tolerance = 1e-4)
+  for (type in c("link", "response", "terms")) {
+    expect_equal(predict(ours, data, type), predict(theirs, data, type), tolerance = 1e-4)
+  }
+  expect_equal(predict(ours, se.fit = TRUE), predict(theirs, se.fit = TRUE), tolerance = 1e-4)
+})
+
+test_that("every exported function and argument of logistf exists, in its order", {
+  for (name in getNamespaceExports("logistf")) {
+    theirs <- utils::getS3method(name, "logistf", TRUE, asNamespace("logistf"))
+    if (is.null(theirs) || name %in% c("flic", "flac")) theirs <- getExportedValue("logistf", name)
+    wanted <- setdiff(names(formals(theirs)), "...")
+    ours <- names(formals(getExportedValue("rarelogit", name)))
+    expect_identical(ours[seq_along(wanted)], wanted, info = name)
+  }
+})
+
+test_that("FLIC and FLAC agree apart from logistf's defects", {
+  for (seed in 1:15) {
+    data <- random_logistf_problem(seed * 7 + 1)$data
+    data$y <- as.integer(factor(data$y)) - 1L
+    arguments <- list(y ~ a + rare + b, data = data)
+    both <- function(name, ...) {
+      lapply(c("rarelogit", "logistf"), function(package) {
+        do.call(getExportedValue(package, name), c(arguments, list(...)))
+      })
+    }
+    fits <- both("logistf", flic = TRUE)
+    expect_same_fields(fits[[1]], fits[[2]], numeric_fields, seed)
+    fits <- both("flic")
+    expect_same_fields(fits[[1]], fits[[2]], setdiff(numeric_fields, c("var", "y", "hat.diag")))
+    fits <- both("flac")
+    expect_same_fields(fits[[1]], fits[[2]], c(setdiff(numeric_fields, c("y", "hat.diag"))))
+    expect_agreement(fits[[1]]$augmented.data, fits[[2]]$augmented.data)
+  }
+})
+
+test_that("tests, comparisons and selection agree", {
+  data <- study()
+  run <- function(package) {
+    local(envir = list2env(list(data = data), parent = asNamespace(package)), {
+      large <- logistf(y ~ a + b + rare + c, data)
+      small <- logistf(y ~ a + rare, data)
+      list(
+        logistftest(large)[c("loglik", "df", "prob")],
+        logistftest(large, ~ b + c - 1, values = c(0.1, -1))[c("loglik", "df", "prob")],
+        logistftest(large, ~ . - b)[c("loglik", "df", "prob")],
+        logistftest(large, 2:3, firth = FALSE)[c("loglik", "df", "prob")],
+        anova(small, large)[c("chisq", "df", "pval", "PLR1", "PLR2")],
+        anova(large, small, method = "PLR")[c("chisq", "df", "pval", "PLR1", "PLR2")],
+        anova(large, formula = ~b)[c("chisq", "df", "pval")],
+        add1(small, c("b", "c"), data = data),
+        coef(backward(large, data = data, slstay = 0.2)),
+        coef(backward(large, list(lower = ~c), data = data)),
+        coef(backward(large, data = data, slstay = 1e-30)),
+        backward(large, data = data, full.penalty = TRUE)[c("coefficients", "loglik", "df", "var")],
+        coef(forward(logistf(y ~ 1, data), c("a", "b", "rare"), data = data, slentry = 0.3))
+      )
+    })
+  }
+  ours <- silently(run("rarelogit"))
+  theirs <- silently(run("logistf"))
+  for (i in seq_along(theirs)) expect_agreement(unlist(ours[[i]]), unlist(theirs[[i]]), info = i)
+})
+
+test_that("neither package's fits change, whichever is attached last", {
+  script <- function(packages) {
+    for (package in packages) suppressMessages(library(package, character.only = TRUE))
+    x <- as.matrix(infert[c("age", "induced", "spontaneous")])
+    describe <- function(firth, lasso) {
+      shown <- function(value) utils::capture.output(print(value))
+      list(
+        shown(firth), shown(lasso), confint(firth), drop1(firth), coef(lasso, s = 0.05),
+        coef(backward(firth, data = infert, trace = FALSE)), coef(flic(firth)),
+        logistftest(firth)$prob
+      )
+    }
+    fit <- function(package) {
+      firth <- if (package == "rarelogit") package else "logistf"
+      describe(
+        eval(bquote(.(call("::", as.symbol(firth), quote(logistf)))(case ~ age + induced, infert))),
+        getExportedValue(package, "glmnet")(x, infert$case, "binomial", nlambda = 5)
+      )
+    }
+    sapply(intersect(c("glmnet", "rarelogit"), packages), fit, simplify = FALSE)
+  }
+  run <- function(...) callr::r(script, list(c(...)))
+  alone <- c(run("glmnet", "logistf"), run("rarelogit"))
+  expect_equal(run("glmnet", "logistf", "rarelogit"), alone)
+  expect_equal(run("rarelogit", "glmnet", "logistf"), alone)
+})
+
+test_that("mice, emmeans and marginaleffects take the fits", {
+  data <- study()
+  fits <- lapply(1:3, function(i) logistf(y ~ a + g, data[-i, ]))
+  pooled <- summary(mice::pool(mice::as.mira(fits)))
+  expect_equal(pooled$estimate, unname(rowMeans(sapply(fits, coef))))
+
+  ours <- logistf(y ~ a + g, data)
+  theirs <- logistf::logistf(y ~ a + g, data)
+  means <- lapply(list(ours, theirs), function(fit) summary(emmeans::emmeans(fit, "g", data = data)))
+  expect_agreement(as.data.frame(means[[1]])[-1], as.data.frame(means[[2]])[-1])
+  slopes <- lapply(list(ours, theirs), marginaleffects::avg_slopes, "a", newdata = data)
+  expect_same_fields(slopes[[1]], slopes[[2]], c("estimate", "std.error"))
+})
