@@ -178,7 +178,7 @@ glmnet_link <- function(fit, block, newx, offset) {
   used <- x[, match_newx(columns, x)[block$rows], drop = FALSE]
   link <- as.matrix(used %*% block$values[-1L, , drop = FALSE])
   link <- link + rep(block$values[1L, ], each = nrow(x))
-  if (fit$offset) link <- link + total_offset(NULL, offset, nrow(x))
+  if (fit$offset) link <- link + total_offset(list(offset), nrow(x))
   dimnames(link) <- list(dimnames(x)[[1L]], colnames(block$values))
   link
 }

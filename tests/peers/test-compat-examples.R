@@ -13,6 +13,7 @@ example_scope <- function(package, replacements) {
     mget(getNamespaceExports(package), asNamespace(package), inherits = TRUE),
     parent = globalenv()
   )
+  scope$data <- function(name) utils::data(list = as.character(substitute(name)), package = package)
   scope$Matrix <- Matrix::Matrix
   list2env(replacements, scope)
 }

@@ -1,4 +1,5 @@
 both_fits <- function(name, arguments, seed = 1) {
+  force(arguments)
   run <- function(package, arguments) {
     set.seed(seed)
     silently(do.call(getExportedValue(package, name), arguments))
@@ -95,7 +96,7 @@ test_that("small folds switch to rows and to the deviance as in glmnet", {
 })
 
 test_that("relaxed fits agree, and leave the random stream where glmnet does", {
-  variants <- list(list(), list(alpha = 0.5, gamma = c(0, 0.5)), list(maxp = 3, nlambda = 8))
+  variants <- list(list(), list(alpha = 0.5, gamma = c(0, 0.5)))
   for (variant in variants) {
     arguments <- do.call(plain_problem, c(variant, relax = TRUE, nfolds = 4))
     with(both_fits("cv.glmnet", arguments), {
@@ -110,6 +111,10 @@ test_that("relaxed fits agree, and leave the random stream where glmnet does", {
     do.call(cv.glmnet, arguments)
     expect_identical(.Random.seed, after)
   }
+  with(both_fits("glmnet", plain_problem(relax = TRUE, maxp = 3)), {
+    expect_agreement(ours$relaxed$lambda, theirs$relaxed$lambda)
+    expect_agreement(coef(ours, gamma = 0), coef(theirs, gamma = 0))
+  })
 })
 
 test_that("a family object counts events first and scores them alone", {
@@ -128,6 +133,6 @@ test_that("other families go to glmnet", {
   counts <- round(exp(x[, 1]))
   expect_identical(glmnet(x, counts)$beta, glmnet::glmnet(x, counts)$beta)
   expect_s3_class(glmnet(x, counts, "poisson"), c("fishnet", "glmnet"), exact = TRUE)
-  expect_s3_class(glmnet(x, counts > 1, binomial("probit"))$family, "family")
+  expect_s3_class(glmnet(x, x[, 1] + rnorm(150) > 0, binomial("probit"), lambda = 0.1)$family, "family")
   expect_s3_class(cv.glmnet(x, counts), "cv.glmnet", exact = TRUE)
 })

@@ -112,7 +112,7 @@ test_that("neither package's fits change, whichever is attached last", {
       list(
         shown(firth), shown(lasso), confint(firth), drop1(firth), coef(lasso, s = 0.05),
         coef(backward(firth, data = infert, trace = FALSE)), coef(flic(firth)),
-        logistftest(firth)$prob
+        unname(logistftest(firth)$prob)
       )
     }
     fit <- function(package) {
@@ -140,6 +140,8 @@ test_that("mice, emmeans and marginaleffects take the fits", {
   theirs <- logistf::logistf(y ~ a + g, data)
   means <- lapply(list(ours, theirs), function(fit) summary(emmeans::emmeans(fit, "g", data = data)))
   expect_agreement(as.data.frame(means[[1]])[-1], as.data.frame(means[[2]])[-1])
-  slopes <- lapply(list(ours, theirs), marginaleffects::avg_slopes, "a", newdata = data)
+  slopes <- lapply(list(ours, theirs), function(fit) {
+    marginaleffects::avg_slopes(fit, newdata = data, variables = "a")
+  })
   expect_same_fields(slopes[[1]], slopes[[2]], c("estimate", "std.error"))
 })

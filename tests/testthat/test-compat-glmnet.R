@@ -24,8 +24,9 @@ test_that("a path has glmnet's fields, and valid sparse coefficients", {
 
 test_that("the event is glmnet's, is printed, and can be chosen", {
   status <- c("control", "case")[y + 1]
-  expect_digits(at(x, status), -lasso)
-  expect_output(print(glmnet(x, status, "binomial")), "Event: y = control")
+  expect_warning(fit <- glmnet(x, status, "binomial", lambda = 0.02), "`event`")
+  expect_digits(coef(fit), -lasso)
+  expect_output(print(fit), "Event: y = control")
   expect_digits(at(x, status, event = "case"), lasso)
   expect_digits(at(x, cbind(1 - y, y)), lasso)
   expect_digits(coef(glmnet(x, cbind(y, 1 - y), binomial(), lambda = 0.02)), lasso)
@@ -97,7 +98,9 @@ test_that("new columns are matched by name", {
   for (newx in variants) expect_digits(predict(fit, newx, type = "response"), expected)
   expect_refusal(predict(fit, `colnames<-`(new, c("a", "b", "d"))), "no column `c`")
   expect_refusal(predict(fit, replace(new, 2, Inf)), "infinite")
-  expect_refusal(predict(update(fit, offset = x[, 3]), new), "`newoffset`")
+  shifted <- update(fit, offset = rep(1, 200))
+  expect_refusal(predict(shifted, new), "`newoffset`")
+  expect_digits(predict(shifted, new, type = "response", newoffset = rep(1, 3)), expected)
 })
 
 test_that("coefficients are linear between penalties, exact on request, and warn beyond the path", {

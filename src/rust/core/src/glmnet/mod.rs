@@ -43,13 +43,17 @@ impl Glmnet {
             fitter.base.lambda = top;
         }
         let mut path = fitter.path(&self.grid, self.accuracy, runner)?;
-        if let Grid::Automatic { count, .. } = self.grid {
+        let is_automatic = matches!(self.grid, Grid::Automatic { .. });
+        if is_automatic {
             let first = &mut path.solutions[0];
-            let label = if count > 2 { first.lambda } else { HUGE_LAMBDA };
-            *first = Solution { lambda: label, ..self.at_huge_lambda(first, &fitter.base) };
+            *first = Solution { lambda: first.lambda, ..self.at_huge_lambda(first, &fitter.base) };
         }
         let overflow = self.overflow(&path.solutions, sample);
         path.solutions.truncate(overflow.map_or(usize::MAX, |position| position.max(1)));
+        // glmnet extrapolates the first label from the next two.
+        if is_automatic && path.solutions.len() < 3 {
+            path.solutions[0].lambda = HUGE_LAMBDA;
+        }
         let relax = |most: usize| self.relax(&path.solutions, most, sample, runner);
         Ok(GlmnetFit {
             relaxed: self.most_relaxed.map(relax).transpose()?,
