@@ -12,7 +12,7 @@ use super::problem::{Coordinate, Problem};
 use super::quadratic::{Face, Quadratic};
 use super::smooth::lagrange_weights;
 use crate::error::{Error, Result};
-use crate::linalg::{add_scaled, ensure_order, relative_distance};
+use crate::linalg::{add_product, add_scaled, difference, ensure_order, relative_distance};
 use crate::logistic::{self, Loss};
 use crate::regression::rough_intercept;
 use crate::runner::Runner;
@@ -46,6 +46,27 @@ struct Curvature {
     wasted: usize,
 }
 
+/// The latest pass that a step was taken from. A changed working set outdates it.
+#[derive(Default)]
+struct Anchor {
+    theta: Vec<f64>,
+    score: Vec<f64>,
+    loss: f64,
+    staleness: f64,
+}
+
+impl Anchor {
+    /// The length of a step from here, and the error that it leaves.
+    fn step_to(&self, theta: &[f64]) -> (f64, f64) {
+        let moves = theta
+            .iter()
+            .zip(&self.theta)
+            .map(|(now, then)| (now - then).abs() / (1.0 + 0.05 * then.abs()));
+        let size = moves.fold(0.0, f64::max);
+        (size, size * (self.staleness + size).min(1.0))
+    }
+}
+
 pub(super) struct PointSolver<'a> {
     problem: &'a Problem<'a>,
     pub columns: Arc<Vec<usize>>,
@@ -56,6 +77,7 @@ pub(super) struct PointSolver<'a> {
     weights: Vec<f64>,
     eta: Vec<f64>,
     curvature: Curvature,
+    anchor: Anchor,
     history: Vec<Remembered>,
     pass_cost: usize,
     gram_cost: usize,
@@ -77,6 +99,7 @@ impl<'a> PointSolver<'a> {
             weights: vec![0.0; rows],
             eta: vec![0.0; problem.design.blocks().next().map_or(0, |block| block.len())],
             curvature: Curvature::default(),
+            anchor: Anchor::default(),
             history: Vec::new(),
             pass_cost: 0,
             gram_cost: 0,
@@ -108,7 +131,7 @@ impl<'a> PointSolver<'a> {
         if let Some(gram) = &mut self.curvature.gram {
             self.problem.design.extend_gram(&self.columns, &self.curvature.weights, gram);
         }
-        self.update_costs();
+        self.working_set_changed();
         Ok(())
     }
 
@@ -143,11 +166,12 @@ impl<'a> PointSolver<'a> {
             gram.truncate(kept.len(), kept.len());
         }
         self.curvature.face = None;
-        self.update_costs();
+        self.working_set_changed();
         dropped
     }
 
-    fn update_costs(&mut self) {
+    fn working_set_changed(&mut self) {
+        self.anchor.theta.clear();
         let (design, order) = (self.problem.design, self.columns.len());
         // Both include the work on the quadratic model that comes with them.
         self.pass_cost = 2 * design.product_cost(&self.columns)
@@ -207,7 +231,7 @@ impl<'a> PointSolver<'a> {
     }
 
     /// Carries earlier solutions to `lambda`, if they are near. Carrying their scores too gives a
-    /// Newton step without a pass, which places the kinks of a lasso path.
+    /// Newton step without a pass, which also places the kinks of a lasso path.
     pub fn predict(&mut self, lambda: f64, tolerance: f64) -> bool {
         let [.., before, last] = &self.history[..] else { return false };
         let (spacing, log_lambda) = (before.log_lambda - last.log_lambda, lambda.ln());
@@ -259,7 +283,7 @@ impl<'a> PointSolver<'a> {
                 );
             }
         }
-        if has_scores && !self.problem.smooth {
+        if has_scores {
             self.minimise_model(lambda, tolerance);
         }
         true
@@ -278,6 +302,24 @@ impl<'a> PointSolver<'a> {
             .sum()
     }
 
+    /// Solves without a pass if the solution is so near the anchor that its model is good enough.
+    fn solve_near_anchor(&mut self, lambda: f64, tolerance: f64) -> bool {
+        let is_near = |solver: &Self| solver.anchor.step_to(&solver.theta).1 < tolerance;
+        let Some(gram) =
+            self.curvature.gram.as_ref().filter(|_| !self.anchor.theta.is_empty() && is_near(self))
+        else {
+            return false;
+        };
+        self.score.copy_from_slice(&self.anchor.score);
+        add_product(&mut self.score, gram, &difference(&self.anchor.theta, &self.theta));
+        self.minimise_model(lambda, 0.3 * tolerance);
+        if self.anchor.step_to(&self.theta).0 > 1.0 {
+            self.theta.copy_from_slice(&self.anchor.theta);
+            return false;
+        }
+        is_near(self)
+    }
+
     /// Iterates until the coefficients are within `tolerance`, and returns the loss if wanted.
     pub fn solve(
         &mut self,
@@ -286,7 +328,20 @@ impl<'a> PointSolver<'a> {
         wanted: Loss,
         runner: &Runner,
     ) -> Result<f64> {
-        let (mut origin, mut origin_score) = (self.theta.clone(), self.score.clone());
+        if !self.solve_near_anchor(lambda, tolerance) {
+            self.iterate(lambda, tolerance, wanted, runner)?;
+        }
+        let Anchor { theta, score, loss, .. } = &self.anchor;
+        Ok(if wanted == Loss::Wanted { loss + self.loss_since(theta, score) } else { f64::NAN })
+    }
+
+    fn iterate(
+        &mut self,
+        lambda: f64,
+        tolerance: f64,
+        wanted: Loss,
+        runner: &Runner,
+    ) -> Result<()> {
         let (mut best, mut radius, mut previous_size) = (f64::INFINITY, 4.0, f64::INFINITY);
         let mut slow = false;
         for iteration in 0..MAX_ITERATIONS {
@@ -295,19 +350,15 @@ impl<'a> PointSolver<'a> {
             let loss = self.pass(if guarded { Loss::Wanted } else { wanted });
             let mut gain = f64::INFINITY;
             if guarded {
-                let objective = loss
-                    + lambda
-                        * self
-                            .coordinates
-                            .iter()
-                            .zip(&self.theta)
-                            .map(|(c, &t)| c.penalty(t))
-                            .sum::<f64>();
+                let penalty: f64 = self
+                    .coordinates
+                    .iter()
+                    .zip(&self.theta)
+                    .map(|(c, &theta)| c.penalty(theta))
+                    .sum();
+                let objective = loss + lambda * penalty;
                 if objective.is_nan() || objective > best + 1e-12 * best.abs() {
-                    self.theta
-                        .iter_mut()
-                        .zip(&origin)
-                        .for_each(|(theta, origin)| *theta = 0.5 * (*theta + origin));
+                    self.shorten_step(0.5);
                     (slow, radius) = (true, 4.0);
                     continue;
                 }
@@ -321,30 +372,18 @@ impl<'a> PointSolver<'a> {
                 self.renew_curvature();
                 staleness = 0.0;
             }
-            origin.copy_from_slice(&self.theta);
-            origin_score.copy_from_slice(&self.score);
+            self.anchor.theta.clone_from(&self.theta);
+            self.anchor.score.clone_from(&self.score);
+            (self.anchor.loss, self.anchor.staleness) = (loss, staleness);
             self.minimise_model(lambda, 0.3 * tolerance);
 
-            let moves = self
-                .theta
-                .iter()
-                .zip(&origin)
-                .map(|(theta, origin)| (theta - origin).abs() / (1.0 + 0.05 * origin.abs()));
-            let size = moves.fold(0.0, f64::max);
+            let (size, error) = self.anchor.step_to(&self.theta);
             let is_flat = iteration > 10 && gain < 1e-10 * (1.0 + 1e-3 * best);
-            if size * (staleness + size).min(1.0) < tolerance
-                || (is_flat && self.hold_runaways(&origin, lambda, size))
-            {
-                return Ok(if wanted == Loss::Wanted {
-                    loss + self.loss_since(&origin, &origin_score)
-                } else {
-                    f64::NAN
-                });
+            if error < tolerance || (is_flat && self.hold_runaways(lambda, size)) {
+                return Ok(());
             }
             if size > radius {
-                self.theta.iter_mut().zip(&origin).for_each(|(theta, origin)| {
-                    *theta = origin + (*theta - origin) * radius / size
-                });
+                self.shorten_step(radius / size);
                 radius *= 2.0;
             }
             (slow, previous_size) = (size > 1.0 || size > 0.5 * previous_size, size);
@@ -352,9 +391,17 @@ impl<'a> PointSolver<'a> {
         Err(Error::NotConverged)
     }
 
+    fn shorten_step(&mut self, share: f64) {
+        self.theta
+            .iter_mut()
+            .zip(&self.anchor.theta)
+            .for_each(|(theta, from)| *theta = from + share * (*theta - from));
+    }
+
     /// With the loss at rest: stops unpenalised coefficients that still grow, and says whether the
     /// solution is as good as it will get.
-    fn hold_runaways(&mut self, origin: &[f64], lambda: f64, size: f64) -> bool {
+    fn hold_runaways(&mut self, lambda: f64, size: f64) -> bool {
+        let origin = &self.anchor.theta;
         let mut held = false;
         for (position, coordinate) in self.coordinates.iter_mut().enumerate() {
             let theta = self.theta[position];
