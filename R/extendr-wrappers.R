@@ -17,6 +17,7 @@ rust_solve_population <- function(population, target) .Call(wrap__rust_solve_pop
 rust_simulate_data <- function(population, settings) .Call(wrap__rust_simulate_data, population, settings)
 rust_non_finite_columns <- function(x) .Call(wrap__rust_non_finite_columns, x)
 rust_linear_predictor <- function(x, slopes, start) .Call(wrap__rust_linear_predictor, x, slopes, start)
+rust_scan <- function(model, exposures, settings, host) .Call(wrap__rust_scan, model, exposures, settings, host)
 rust_simulate_performance <- function(pieces, settings, host) .Call(wrap__rust_simulate_performance, pieces, settings, host)
 rust_summarise_performance <- function(records, strategies) .Call(wrap__rust_summarise_performance, records, strategies)
 rust_fit_metamodel <- function(covariates, outcome, seed) .Call(wrap__rust_fit_metamodel, covariates, outcome, seed)

@@ -13,6 +13,7 @@ mod pool;
 mod population;
 mod predictors;
 mod recipe;
+mod scan;
 mod simulate;
 
 // The system allocator returns each large buffer to the kernel, and faulting it back in costs a fit
@@ -30,5 +31,6 @@ extendr_module! {
     use plan;
     use population;
     use predictors;
+    use scan;
     use simulate;
 }

@@ -17,7 +17,7 @@ pub struct Shift {
 pub fn best_shift(eta: &[f64], counts: &Counts) -> Result<Shift> {
     counts.require_both_outcomes()?;
     let design = Design::Dense(Dense::from_columns(eta.len(), 1, |_, ones| ones.fill(1.0)));
-    let objective = Objective { design: &design, counts, offset: eta, tau: 0.0 };
+    let objective = Objective::unpenalised(&design, counts, eta);
     let climb =
         Climb { objective, constraints: &Constraints::default(), goal: Goal::FinitePosition };
     let maximum =

@@ -4,4 +4,5 @@ pub mod bootstrap;
 pub mod covariance;
 pub mod pool;
 pub mod profile;
+pub mod scan;
 pub mod test;

@@ -63,7 +63,13 @@ impl LikelihoodFit<'_> {
     ) -> Result<Maximum> {
         let climb = Climb { objective: self.regression.objective(self.tau), constraints, goal };
         if self.tau > 0.0 && self.restarts().is_scant(&found.slope) {
-            for start in self.plain_starts(self.best(), constraints) {
+            let unpenalised =
+                Climb { objective: self.regression.objective(0.0), constraints, goal: Goal::Value };
+            let far =
+                unpenalised.from(unpenalised.objective.at(found.theta.clone()), runner)?.theta;
+            let halfway =
+                far.iter().zip(&found.theta).map(|(far, near)| 0.5 * (far + near)).collect();
+            for start in self.plain_starts(self.best(), constraints).into_iter().chain([halfway]) {
                 let other = climb.from(climb.objective.at(start), runner)?;
                 if other.status == Status::Converged && other.value > found.value + 1e-6 {
                     found = other;

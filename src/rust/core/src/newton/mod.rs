@@ -1,9 +1,11 @@
 //! The one damped Newton loop behind maximum likelihood, Firth's method, tests and refits.
 
+mod background;
 mod metric;
 mod objective;
 mod restart;
 
+pub use background::{Background, Expansion};
 pub use metric::{Constraints, Metric, Secants};
 pub use objective::{Objective, Point, Slope};
 pub use restart::Restarts;
@@ -131,10 +133,8 @@ impl Climb<'_> {
         let along = |metric: Metric| {
             let mut step = metric.apply(&slope.score);
             self.constraints.confine(&mut step, |normal| metric.apply(normal));
-            if self.objective.tau == 0.0 {
-                // Under separation the metric is nearly singular, and rounding leaves the constraints.
-                self.constraints.confine(&mut step, <[f64]>::to_vec);
-            }
+            // Where the metric is nearly singular, rounding leaves the constraints.
+            self.constraints.confine(&mut step, <[f64]>::to_vec);
             step
         };
         let step = along(Metric::new(slope, secants));

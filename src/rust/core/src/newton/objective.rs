@@ -2,6 +2,7 @@
 
 use faer::Mat;
 
+use super::Background;
 use crate::data::Counts;
 use crate::design::Design;
 use crate::linalg::Cholesky;
@@ -21,6 +22,8 @@ pub struct Objective<'a> {
     pub offset: &'a [f64],
     /// 0 for maximum likelihood, 1/2 for Firth's method.
     pub tau: f64,
+    /// Further rows, in summary.
+    pub background: Option<&'a Background<'a>>,
 }
 
 #[derive(Clone)]
@@ -69,7 +72,11 @@ impl Slope {
     }
 }
 
-impl Objective<'_> {
+impl<'a> Objective<'a> {
+    pub fn unpenalised(design: &'a Design, counts: &'a Counts, offset: &'a [f64]) -> Self {
+        Self { design, counts, offset, tau: 0.0, background: None }
+    }
+
     pub fn at(&self, theta: Vec<f64>) -> Point {
         let (design, columns) = (self.design, self.design.all_columns());
         let mut eta = self.offset.to_vec();
@@ -83,9 +90,14 @@ impl Objective<'_> {
                 logistic::derivatives(eta, outcomes, residuals, &mut weights[rows], Loss::Wanted);
             design.add_block_cross(block, &columns, residuals, &mut likelihood_score);
         }
-        let information =
-            (self.tau > 0.0).then(|| Information::new(design.gram(&columns, &weights)));
-        if let Some(information) = &information {
+        let information = (self.tau > 0.0 || self.background.is_some()).then(|| {
+            let mut matrix = design.gram(&columns, &weights);
+            if let Some(background) = self.background {
+                value += background.add_to(&theta, &mut likelihood_score, &mut matrix);
+            }
+            Information::new(matrix)
+        });
+        if let Some(information) = information.as_ref().filter(|_| self.tau > 0.0) {
             value += self.tau * information.factor.log_determinant();
         }
         let value = if value.is_nan() { f64::NEG_INFINITY } else { value };
@@ -103,7 +115,10 @@ impl Objective<'_> {
         }
         let variances = design.quadratic_forms(&information.factor);
         let (pulls, mut leverages) = self.penalty_terms(&point, &variances);
-        let penalty_score = design.cross(&columns, &pulls);
+        let mut penalty_score = design.cross(&columns, &pulls);
+        if let Some(background) = self.background {
+            background.add_penalty_score(self.tau, &information.factor, &mut penalty_score);
+        }
         crate::linalg::add_scaled(&mut score, 1.0, &penalty_score);
         let augmented = leverages.iter().any(|&leverage| leverage > HIGH_LEVERAGE).then(|| {
             for (leverage, weight) in leverages.iter_mut().zip(&point.weights) {

@@ -31,7 +31,12 @@ pub struct Restarts<'a> {
 
 impl Restarts<'_> {
     pub fn is_scant(&self, slope: &Slope) -> bool {
-        self.thorough && sum(&slope.point.weights) < SCANT_INFORMATION * slope.score.len() as f64
+        // The intercept's entry also counts rows that are present only in summary.
+        let information = &slope.information.matrix;
+        let total = (0..information.ncols())
+            .map(|j| information[(j, j)])
+            .fold(sum(&slope.point.weights), f64::max);
+        self.thorough && total < SCANT_INFORMATION * slope.score.len() as f64
     }
 }
 

@@ -13,7 +13,7 @@ use crate::design::Design;
 use crate::error::{Result, ensure_memory};
 use crate::linalg::{add_scaled, ensure_order, product};
 use crate::logistic::logit;
-use crate::newton::{Constraints, Objective};
+use crate::newton::{Background, Constraints, Objective};
 use crate::runner::Runner;
 use crate::sample::Sample;
 
@@ -35,6 +35,7 @@ pub struct Regression<'a> {
     pub continuous: Vec<usize>,
     /// Whether any subset of the design's columns is itself a model of the same `columns`.
     separable: bool,
+    background: Option<&'a Background<'a>>,
 }
 
 impl<'a> Regression<'a> {
@@ -71,6 +72,7 @@ impl<'a> Regression<'a> {
                 .filter(|&k| !data.scalings[estimable[k]].binary)
                 .collect(),
             separable: !reduction.straightened,
+            background: None,
             columns: estimable,
             basis,
         })
@@ -96,6 +98,7 @@ impl<'a> Regression<'a> {
                 .filter(|&k| self.continuous.contains(&positions[k]))
                 .collect(),
             separable: true,
+            background: None,
         })
     }
 
@@ -118,11 +121,37 @@ impl<'a> Regression<'a> {
             basis,
             continuous: self.continuous.clone(),
             separable: false,
+            background: None,
         })
     }
 
+    /// A few rows in the coordinates of `background`, which stands for the rest, and with further
+    /// columns of their own. Coefficients are `theta` itself.
+    pub fn against_background(
+        design: Design,
+        counts: Counts,
+        offset: Vec<f64>,
+        background: &'a Background,
+    ) -> Self {
+        Self {
+            columns: design.all_columns(),
+            basis: Mat::identity(design.width(), design.width()),
+            design: Cow::Owned(design),
+            counts: Cow::Owned(counts),
+            offset: Cow::Owned(offset),
+            intercept: false,
+            continuous: Vec::new(),
+            separable: false,
+            background: Some(background),
+        }
+    }
+
     pub fn objective(&self, tau: f64) -> Objective<'_> {
-        Objective { design: &self.design, counts: &self.counts, offset: &self.offset, tau }
+        Objective {
+            tau,
+            background: self.background,
+            ..Objective::unpenalised(&self.design, &self.counts, &self.offset)
+        }
     }
 
     /// Where the coefficient of a data column stands in `theta`, if it can be estimated.
@@ -132,7 +161,9 @@ impl<'a> Regression<'a> {
 
     /// No effects, and an intercept near that of the model without predictors.
     pub fn null_theta(&self) -> Vec<f64> {
-        let mut theta = vec![0.0; self.design.width()];
+        let mut theta =
+            self.background.map_or_else(Vec::new, |background| background.centre().to_vec());
+        theta.resize(self.design.width(), 0.0);
         if self.intercept {
             theta[0] = rough_intercept(&self.counts, &self.offset);
         }
