@@ -50,8 +50,13 @@ lint:
 check:
 	sh tools/check.sh $(CHECK_FLAGS)
 
-bench: install
-	Rscript bench/run.R
+# For one job: make bench JOB="fitting lasso_cv tall"
+bench: test-library .build/python
+	$(WITH_TEST_LIBRARY) BENCH_PYTHON=.build/python/bin/python Rscript bench/run.R $(JOB)
+
+.build/python: bench/requirements.txt
+	python3 -m venv $@
+	$@/bin/pip install --quiet --requirement $<
 
 release:
 	sh tools/release.sh

@@ -1,0 +1,76 @@
+# The inputs on which speed is compared. Each is a list of a dense matrix `x` (sparse for `million`),
+# a 0/1 outcome `y`, and where they make sense `sparse`, `data` and `formula`.
+
+log_spaced <- function(from, to, length) exp(seq(log(from), log(to), length.out = length))
+
+with_outcome <- function(x, eta) list(x = x, y = rbinom(nrow(x), 1, plogis(as.numeric(eta))))
+
+# Equally correlated normal predictors, of which the first `signals` have an effect.
+cohort <- function(n, p, signals, intercept, correlation = 0.3, strength = 1) {
+  x <- sqrt(1 - correlation) * matrix(rnorm(n * p), n) + sqrt(correlation) * rnorm(n)
+  beta <- strength * c(rep_len(c(0.6, -0.4, 0.3), signals), numeric(p - signals))
+  with_outcome(x, intercept + x %*% beta)
+}
+
+# 0/1 columns, each with at least one 1.
+indicators <- function(n, prevalences) {
+  rows <- lapply(prevalences, function(share) sample.int(n, max(1, rbinom(1, n, share))))
+  columns <- rep(seq_along(rows), lengths(rows))
+  Matrix::sparseMatrix(unlist(rows), columns, x = 1, dims = c(n, length(rows)))
+}
+
+# Every tenth exposure has a log odds ratio of 1 or -1, and each confounder 0.3 or -0.3.
+exposures <- function(n, prevalences, confounders = numeric(), dense = TRUE) {
+  beta <- numeric(length(prevalences))
+  relevant <- round(seq(1, length(beta), length.out = length(beta) / 10))
+  beta[relevant] <- rep_len(c(1, -1), length(relevant))
+  beta <- c(beta, rep_len(c(0.3, -0.3), length(confounders)))
+  sparse <- indicators(n, c(prevalences, confounders))
+  c(with_outcome(if (dense) as.matrix(sparse) else sparse, sparse %*% beta), sparse = sparse)
+}
+
+factors_and_splines <- function(n) {
+  data <- data.frame(
+    site = factor(sample.int(80, n, TRUE)), job = factor(sample.int(25, n, TRUE)),
+    age = runif(n, 20, 90), dose = rlnorm(n)
+  )
+  formula <- y ~ site + job + splines::ns(age, 5) + splines::ns(dose, 4)
+  x <- model.matrix(formula[-2L], data)[, -1L]
+  input <- with_outcome(x, -2 + rnorm(80, sd = 0.5)[data$site] + sin(data$age / 15))
+  c(input, list(data = cbind(y = input$y, data), formula = formula))
+}
+
+mixed_columns <- function(n) {
+  x <- cbind(cohort(n, 10, 0, 0)$x, as.matrix(indicators(n, log_spaced(0.02, 0.0005, 100))))
+  with_outcome(x, -2 + x %*% c(rep(c(0.4, -0.3), 5), rep(c(1, 0, 0, 0), 25)))
+}
+
+makers <- list(
+  small = function(k) cohort(240 * k, 6, 4, -1.5),
+  clinical = function(k) cohort(2000 * k, 20, 10, -2.5),
+  tall = function(k) cohort(100000 * k, 50, 20, -3),
+  rare = function(k) exposures(10000 * k, log_spaced(0.03, 0.00005, 50)),
+  registry = function(k) {
+    exposures(50728 * k, log_spaced(0.02, 0.00005, 234), log_spaced(0.5, 0.05, 16))
+  },
+  wide = function(k) cohort(500 * k, 10000, 20, 0, correlation = 0.1),
+  tiny = function(k) cohort(20 * k, 2, 2, 0),
+  factors = function(k) factors_and_splines(8000 * k),
+  correlated = function(k) cohort(3000 * k, 40, 10, -1, correlation = 0.95),
+  few_events = function(k) cohort(30000 * k, 15, 5, -5),
+  near_separated = function(k) cohort(400 * k, 12, 12, 0, strength = 8),
+  mixed = function(k) mixed_columns(20000 * k),
+  million = function(k) exposures(1e6 * k, log_spaced(0.01, 0.00005, 2000), dense = FALSE)
+)
+
+# `scale` multiplies the rows. The environment variable SEED gives other data of the same kind.
+bench_input <- function(name, scale = 1) {
+  set.seed(as.integer(Sys.getenv("SEED", "2")))
+  input <- makers[[name]](scale)
+  colnames(input$x) <- paste0("x", seq_len(ncol(input$x)))
+  if (is.null(input$data) && ncol(input$x) <= 1000L) {
+    input$data <- data.frame(y = input$y, input$x)
+    input$formula <- y ~ .
+  }
+  input
+}

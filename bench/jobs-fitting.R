@@ -1,0 +1,144 @@
+# Times each fitter, through each interface, beside the peers.
+# Usage: Rscript bench/jobs-fitting.R [jobs] [inputs]
+
+source("bench/measure.R")
+source("bench/inputs.R")
+
+# An empty list where the peer fails on the input.
+python_peer <- function(name, job, input) {
+  file <- tempfile()
+  on.exit(unlink(file))
+  writeBin(as.double(c(input$y, input$x)), file)
+  arguments <- c("bench/peers.py", job, file, length(input$y))
+  output <- suppressWarnings(system2(Sys.getenv("BENCH_PYTHON", "python3"), arguments, TRUE))
+  numbers <- as.numeric(unlist(strsplit(output, " ", fixed = TRUE)))
+  result <- list(list(seconds = numbers[1L], value = numbers[-1L]))
+  setNames(result, name)[length(numbers) > 0L]
+}
+
+# Times a native fitter, followed by `then`, through each interface that the input has.
+natively <- function(input, fitter, ..., then = identity) {
+  calls <- list(
+    matrix = if (is.matrix(input$x)) function() then(fitter(input$x, input$y, ...)),
+    sparse = if (!is.null(input$sparse)) function() then(fitter(input$sparse, input$y, ...)),
+    formula = if (!is.null(input$data)) function() then(fitter(input$formula, input$data, ...))
+  )
+  lapply(Filter(Negate(is.null), calls), timed)
+}
+
+firth_estimate <- function(input) {
+  ours <- natively(input, rarelogit::logit_firth)
+  peers <- python_peer("firthmodels", "estimate", input)
+  if (length(input$y) * ncol(input$x)^2 < 1e9) {
+    x <- cbind(1, input$x)
+    peers$fastglm <- timed(function() {
+      coef(fastglm::fastglm(x, input$y, binomial(), firth = TRUE, method = 2))[-1L]
+    })
+  }
+  list(ours, peers, largest_difference(coef(ours[[1L]]$value)[-1L], peers[[1L]]$value))
+}
+
+firth_profile <- function(input) {
+  ours <- natively(input, rarelogit::logit_firth, then = function(fit) {
+    rarelogit::tidy(fit, conf.int = TRUE)
+  })
+  # Profiling hundreds of coefficients would take the peers hours.
+  if (ncol(input$x) > 200L) {
+    return(list(ours, python_peer("firthmodels, estimate only", "estimate", input), NA))
+  }
+  peers <- python_peer("firthmodels", "profile", input)
+  limits <- unlist(ours[[1L]]$value[-1L, c("conf.low", "conf.high")])
+  list(ours, peers, max(abs(limits - peers[[1L]]$value), na.rm = TRUE))
+}
+
+logistf_drop_in <- function(input) {
+  both <- lapply(list(rarelogit::logistf, logistf::logistf), function(logistf) {
+    timed(function() do.call(logistf, list(input$formula, quote(input$data))))
+  })
+  fields <- lapply(both, function(result) unlist(result$value[c("coefficients", "prob")]))
+  list(c("drop-in" = both[1L]), c(logistf = both[2L]), do.call(largest_difference, fields))
+}
+
+glmnet_x <- function(input) if (is.null(input$sparse)) input$x else input$sparse
+
+# How far our lasso objective lies above the peer's, at worst; 0 or less means no higher.
+objective_excess <- function(input, ours, theirs) {
+  x <- glmnet_x(input)
+  spread <- sqrt(Matrix::colMeans(x^2) - Matrix::colMeans(x)^2)
+  objective <- function(k, fit) {
+    eta <- fit$a0[[k]] + as.numeric(x %*% fit$beta[, k])
+    penalty <- fit$lambda[[k]] * sum(spread * abs(fit$beta[, k]))
+    penalty - mean(plogis((2 * input$y - 1) * eta, log.p = TRUE))
+  }
+  points <- seq(5L, min(length(ours$lambda), length(theirs$lambda)), by = 5L)
+  max(vapply(points, objective, 0, ours) - vapply(points, objective, 0, theirs))
+}
+
+lasso_path <- function(input) {
+  x <- glmnet_x(input)
+  ours <- natively(input, rarelogit::logit_lasso, folds = 0)
+  ours$`drop-in` <- timed(function() rarelogit::glmnet(x, input$y, "binomial"))
+  peers <- list(glmnet = timed(function() glmnet::glmnet(x, input$y, "binomial")))
+  if (is.null(input$sparse)) peers <- c(peers, python_peer("adelie", "lasso", input))
+  list(ours, peers, objective_excess(input, ours$`drop-in`$value, peers$glmnet$value))
+}
+
+cross_validation <- function(alpha) {
+  function(input) {
+    x <- glmnet_x(input)
+    folds <- sample(rep_len(1:10, length(input$y)))
+    both <- lapply(list(rarelogit::cv.glmnet, glmnet::cv.glmnet), function(tune) {
+      timed(function() tune(x, input$y, family = "binomial", alpha = alpha, foldid = folds))
+    })
+    ours <- c(natively(input, rarelogit::logit_enet, alpha = alpha), "drop-in" = both[1L])
+    least <- lapply(both, function(result) min(result$value$cvm))
+    list(ours, c(cv.glmnet = both[2L]), do.call(largest_difference, least))
+  }
+}
+
+boosting <- function(input) {
+  x <- cbind(intercept = 1, input$x)
+  peer <- timed(function() {
+    control <- mboost::boost_control(mstop = 500)
+    mboost::glmboost(x, factor(input$y), family = mboost::Binomial(), control = control)
+  })
+  list(natively(input, rarelogit::logit_boost, steps = 500), list(mboost = peer), NA)
+}
+
+# Other shapes of data have no target but to be no slower than the peer.
+others <- c(tiny = 1, factors = 1, correlated = 1, few_events = 1, near_separated = 1, mixed = 1)
+targets <- function(...) {
+  setNames(c(...), c("small", "clinical", "tall", "rare", "registry", "wide")[seq_len(...length())])
+}
+cv_agreement <- "Difference in least deviance"
+jobs <- list(
+  firth = list(firth_estimate, "Firth estimate", c(targets(2, 3, 5, 20, 50), others)),
+  profile = list(
+    firth_profile, "Firth with all profile limits and tests",
+    c(targets(3, 3, 5, 50, 0.5), others[c("tiny", "few_events", "near_separated")])
+  ),
+  logistf = list(logistf_drop_in, "`logistf()`", c(small = 10, clinical = 30, rare = 500, tiny = 1)),
+  lasso = list(
+    lasso_path, "Lasso path", c(targets(2, 2, 5, 3, 2, 2), others, million = 1),
+    "Objective above glmnet's"
+  ),
+  lasso_cv = list(
+    cross_validation(1), "Lasso, 10-fold cross-validation",
+    c(targets(10, 10, 10, 10, 5, 3), others), cv_agreement
+  ),
+  ridge_cv = list(
+    cross_validation(0), "Ridge, 10-fold cross-validation",
+    c(targets(10, 10, 20, 10, 5, 10), others), cv_agreement
+  ),
+  boost = list(
+    boosting, "Boosting, 500 steps with exact AIC", c(targets(2, 2, 2, 20, 20, 2), others), ""
+  )
+)
+
+for (job in jobs[requested(names(jobs))]) {
+  do.call(comparison_head, job[-c(1L, 3L)])
+  for (name in intersect(names(job[[3L]]), requested(names(makers)))) {
+    result <- job[[1L]](bench_input(name))
+    comparison_row(name, result[[1L]], result[[2L]], job[[3L]][[name]], result[[3L]])
+  }
+}
