@@ -4,6 +4,7 @@ use extendr_api::prelude::*;
 
 mod bootstrap;
 mod convert;
+mod exposure;
 mod fit;
 mod glmnet;
 mod host;
@@ -24,6 +25,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 extendr_module! {
     mod rarelogit;
     use bootstrap;
+    use exposure;
     use fit;
     use glmnet;
     use infer;

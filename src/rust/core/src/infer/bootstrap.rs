@@ -79,7 +79,7 @@ impl Bootstrap {
 }
 
 /// Whether the failure belongs to one draw rather than to the request.
-fn is_bad_luck(error: &Error) -> bool {
+pub(crate) fn is_bad_luck(error: &Error) -> bool {
     matches!(
         error,
         Error::NoEvents
@@ -91,7 +91,7 @@ fn is_bad_luck(error: &Error) -> bool {
 }
 
 /// With infinities in place of the finite values that stand in for them.
-fn limiting_coefficients(fit: Fit) -> Vec<f64> {
+pub(crate) fn limiting_coefficients(fit: Fit) -> Vec<f64> {
     let Fit { mut coefficients, details } = fit;
     let separation = match details {
         Details::Heuristic { shrunk, .. } if shrunk.applied_factor == 0.0 => None,

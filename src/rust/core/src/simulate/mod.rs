@@ -1,5 +1,6 @@
 //! Simulation of prediction models after van Smeden et al. (2019).
 
+pub mod exposure;
 mod metamodel;
 mod population;
 pub(crate) mod quadrature;

@@ -1,0 +1,81 @@
+#' @rdname rarelogit_exposures
+#' @export
+plot.rarelogit_exposures <- function(x, type = c("mse", "bias", "selection_rate", "error"),
+                                     groups = 5, ...) {
+  reject_arguments(...)
+  type <- check_choice(type, "type", c("mse", "bias", "selection_rate", "error"))
+  check_replicates(x)
+  figure <- if (type == "error") error_boxes(x, groups) else metric_lines(x, type, groups)
+  notes <- c(if (isTRUE(attr(x, "synthetic"))) "Synthetic data.", if (type != "selection_rate") infinite_note(x))
+  caption <- paste(c(figure$labels$caption, notes), collapse = " ")
+  figure + figure_theme() +
+    ggplot2::labs(caption = paste(strwrap(caption, 110), collapse = "\n"), colour = NULL, shape = NULL)
+}
+
+# A method keeps its colour and shape whichever others are shown.
+method_scales <- function() {
+  named <- function(values) stats::setNames(values[seq_along(exposure_methods)], exposure_methods)
+  list(
+    ggplot2::scale_colour_manual(values = named(series_colours), limits = force),
+    ggplot2::scale_shape_manual(values = named(series_shapes), limits = force)
+  )
+}
+
+method_factor <- function(method) factor(method, names(exposure_methods), exposure_methods)
+
+metric_lines <- function(x, metric, groups) {
+  drawable <- function(table) {
+    points <- data.frame(
+      method = method_factor(table$method), panel = relevance_labels(table$relevant),
+      prevalence = table$prevalence, value = table[[metric]]
+    )
+    keep <- points$prevalence > 0 & (metric != "mse" | points$value > 0) & is.finite(points$value)
+    points[keep, ]
+  }
+  points <- drawable(x)
+  if (nrow(points) == 0L) abort("There is no `", metric, "` to draw.")
+  means <- drawable(summary(x[x$prevalence > 0, ], groups))
+  connected <- stats::ave(means$value, means$method, means$panel, FUN = length) > 1
+  ggplot2::ggplot(means, ggplot2::aes(
+    .data$prevalence, .data$value,
+    colour = .data$method, shape = .data$method
+  )) +
+    (if (metric == "bias") ggplot2::geom_hline(yintercept = 0, colour = "grey50")) +
+    ggplot2::geom_point(data = points, size = 1, alpha = 0.35) +
+    ggplot2::geom_line(data = means[connected, ]) +
+    ggplot2::geom_point(size = 2.2) +
+    ggplot2::facet_wrap("panel") +
+    ggplot2::scale_x_log10(labels = percent) +
+    switch(metric,
+      mse = ggplot2::scale_y_log10(labels = function(y) formatC(y, format = "fg", digits = 3)),
+      selection_rate = ggplot2::scale_y_continuous(limits = c(0, 1), labels = percent)
+    ) +
+    method_scales() +
+    ggplot2::labs(
+      x = "Prevalence", y = exposure_metrics[[metric]],
+      caption = "Faint points are single exposures; lines join the means of groups."
+    )
+}
+
+error_boxes <- function(x, groups) {
+  errors <- replicate_scores(x)$bias
+  group <- prevalence_groups(x, groups)
+  labels <- group_labels(x, group)[match(seq_len(max(group)), group)]
+  values <- data.frame(
+    method = method_factor(x$method), panel = relevance_labels(x$relevant), group = factor(group),
+    error = as.vector(errors)
+  )
+  # Stand-ins for infinity would flatten every other box.
+  finite <- errors[is.finite(replicate_values(x, "estimates"))]
+  reach <- if (length(finite) > 0L) c(-1, 1) * stats::quantile(abs(finite), 0.999, names = FALSE)
+  ggplot2::ggplot(values, ggplot2::aes(.data$group, .data$error, colour = .data$method)) +
+    ggplot2::geom_hline(yintercept = 0, colour = "grey50") +
+    ggplot2::geom_boxplot(outlier.size = 0.4, outlier.alpha = 0.4, na.rm = TRUE) +
+    ggplot2::facet_wrap("panel", ncol = 1L, scales = "free_x") +
+    ggplot2::scale_x_discrete(labels = function(group) labels[as.integer(group)]) +
+    ggplot2::coord_cartesian(ylim = reach) +
+    method_scales() +
+    ggplot2::labs(
+      x = "Prevalence", y = "Estimate minus truth", caption = "The largest errors are off the scale."
+    )
+}
