@@ -126,6 +126,6 @@ check_truth <- function(truth, names) {
 
 # Separated and aliased exposures are expected here, and the result lists them.
 reference_estimates <- function(model) {
-  recipe <- list(method = "likelihood", tau = 0, correction = "none")
+  recipe <- likelihood_recipe(0, "none")
   suppressWarnings(fit_model(model, recipe), classes = "rarelogit_warning")$coefficients
 }

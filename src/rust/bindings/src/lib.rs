@@ -16,6 +16,7 @@ mod predictors;
 mod recipe;
 mod scan;
 mod simulate;
+mod validation;
 
 // The system allocator returns each large buffer to the kernel, and faulting it back in costs a fit
 // a fifth of its time.
@@ -35,4 +36,5 @@ extendr_module! {
     use predictors;
     use scan;
     use simulate;
+    use validation;
 }

@@ -45,11 +45,11 @@ pub fn likelihood(recipe: &Fields) -> Outcome<Likelihood> {
     })
 }
 
-fn predictors(data: &Data) -> usize {
+pub fn predictors(data: &Data) -> usize {
     data.design.width() - usize::from(data.intercept)
 }
 
-fn design_columns(predictors: Vec<usize>, data: &Data) -> Vec<usize> {
+pub fn design_columns(predictors: Vec<usize>, data: &Data) -> Vec<usize> {
     predictors.into_iter().map(|predictor| predictor + usize::from(data.intercept)).collect()
 }
 

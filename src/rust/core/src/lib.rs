@@ -21,3 +21,4 @@ pub mod sample;
 pub mod select;
 pub mod simulate;
 pub mod tune;
+pub mod validation;
