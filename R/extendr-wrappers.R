@@ -4,6 +4,12 @@
 NULL
 
 rust_bootstrap <- function(model, recipe, request, host) .Call(wrap__rust_bootstrap, model, recipe, request, host)
+rust_random_odds_ratios <- function(settings) .Call(wrap__rust_random_odds_ratios, settings)
+rust_exposure_dependence <- function(prevalences, odds_ratios) .Call(wrap__rust_exposure_dependence, prevalences, odds_ratios)
+rust_simulate_exposures <- function(chunk, settings, host) .Call(wrap__rust_simulate_exposures, chunk, settings, host)
+rust_exposure_data <- function(settings, host) .Call(wrap__rust_exposure_data, settings, host)
+rust_simulate_cesir <- function(settings, host) .Call(wrap__rust_simulate_cesir, settings, host)
+rust_compare_subsamples <- function(model, settings, host) .Call(wrap__rust_compare_subsamples, model, settings, host)
 rust_fit <- function(model, recipe, host) .Call(wrap__rust_fit, model, recipe, host)
 rust_glmnet <- function(model, recipe, host) .Call(wrap__rust_glmnet, model, recipe, host)
 rust_infer <- function(model, recipe, request, host) .Call(wrap__rust_infer, model, recipe, request, host)
@@ -21,3 +27,5 @@ rust_scan <- function(model, exposures, settings, host) .Call(wrap__rust_scan, m
 rust_simulate_performance <- function(pieces, settings, host) .Call(wrap__rust_simulate_performance, pieces, settings, host)
 rust_summarise_performance <- function(records, strategies) .Call(wrap__rust_summarise_performance, records, strategies)
 rust_fit_metamodel <- function(covariates, outcome, seed) .Call(wrap__rust_fit_metamodel, covariates, outcome, seed)
+rust_assess <- function(request, host) .Call(wrap__rust_assess, request, host)
+rust_validate <- function(model, recipe, request, host) .Call(wrap__rust_validate, model, recipe, request, host)

@@ -74,7 +74,6 @@
 #' @export
 validate_fit <- function(fit, method = c("bootstrap", "cv"), replicates = 200, folds = 10,
                          thresholds = NULL, seed = NULL) {
-  fit <- as_rarelogit(fit)
   check_fit(fit)
   method <- check_choice(method, "method", c("bootstrap", "cv"))
   check_number(replicates, "replicates", 1, 1e5, whole = TRUE)

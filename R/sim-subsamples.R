@@ -13,6 +13,9 @@
 #' one column of 0 and 1, such as age in years or a factor of three levels, is a confounder. Name
 #' binary confounders in `confounders`. The remaining terms are the exposures.
 #'
+#' With hundreds of exposures, backward elimination takes most of the time. If bias and mean squared
+#' error are all that you need, give `rules = exposure_rules(select = FALSE)`.
+#'
 #' @inheritSection exposure_rules Methods
 #' @inheritSection exposure_rules Absent exposures and infinite estimates
 #' @param formula Formula, as in [logit_ml()], with an intercept. Counts given as
@@ -49,7 +52,9 @@ compare_subsamples <- function(formula, data, size = 5000, replicates = 100,
                                rules = exposure_rules(), event = NULL) {
   settings <- exposure_settings(replicates, methods, rules)
   if (!identical(implausible, Inf)) check_number(implausible, "implausible", 0, open = TRUE)
-  if (!has_formula(formula)) abort("`formula` must be a formula, not ", describe(formula), ".")
+  if (!inherits(formula, "formula") && !rlang::is_string(formula)) {
+    abort("`formula` must be a formula, not ", describe(formula), ".")
+  }
   model <- model_data(formula, data, event = event)
   if (!model$intercept) abort("`formula` needs an intercept, because subsampling changes it.")
   synthetic <- inherits(data, "rarelogit_cesir")

@@ -1,0 +1,119 @@
+small_design <- exposure_design(
+  c(0.2, 0.05, 0.01, 0.002, 0.0005),
+  effects = c(0.8, 0, -1, 1, 0), cases = 400, controls = 400
+)
+
+test_that("each study is analysed as the package's fitters would analyse it", {
+  results <- simulate_exposures(small_design, 6, c("ml", "firth", "boost"), seed = 3)
+  expect_true(any(results$absent > 0) && any(results$infinite > 0))
+  for (replicate in 1:6) {
+    data <- simulate_exposure_data(small_design, replicate, seed = 3)
+    fits <- suppressWarnings(list(
+      ml = logit_ml(y ~ ., data), firth = logit_firth(y ~ ., data),
+      boost = logit_boost(y ~ ., data, steps = 500, penalty = 10)
+    ))
+    for (method in names(fits)) {
+      slopes <- coef(fits[[method]])[-1]
+      expect_equal(attr(results, "estimates")[, method, replicate], replace(slopes, is.na(slopes), 0))
+      final <- fits[[method]]
+      if (method != "boost") final <- suppressWarnings(select_backward(final))
+      expect_setequal(names(which(attr(results, "selected")[, method, replicate])), selected_terms(final))
+    }
+  }
+})
+
+test_that("ridge and lasso estimates are stationary points of their objectives", {
+  design <- exposure_design(c(0.3, 0.2, 0.1), c(1, -1, 0.6), cases = 300, controls = 300)
+  estimates <- attr(simulate_exposures(design, 1, c("ridge", "lasso"), seed = 1), "estimates")
+  data <- simulate_exposure_data(design, seed = 1)
+  x <- as.matrix(data[-1])
+  scale <- sqrt(colMeans(x) * (1 - colMeans(x)))
+  for (method in c("ridge", "lasso")) {
+    slopes <- estimates[, method, 1]
+    risk <- fitted(glm(data$y ~ 1, binomial, offset = drop(x %*% slopes), epsilon = 1e-12))
+    pull <- if (method == "ridge") slopes * scale^2 else sign(slopes) * scale
+    lambdas <- unname(colMeans(x * (data$y - risk)) / pull)
+    expect_gt(lambdas[1], 0)
+    expect_equal(lambdas / lambdas[1], rep(1, 3), tolerance = 1e-4)
+  }
+})
+
+test_that("the columns are means over studies, with the stated value for infinity", {
+  results <- simulate_exposures(small_design, 30, "ml", seed = 1)
+  estimates <- unname(attr(results, "estimates")[, "ml", ])
+  errors <- pmax(pmin(estimates, 12), -12) - small_design$effects
+  expect_equal(results$bias, rowMeans(errors))
+  expect_equal(results$mse_mcse, apply(errors^2, 1, sd) / sqrt(30))
+  expect_equal(results$infinite, rowSums(is.infinite(estimates)))
+  exposed <- sapply(1:30, function(i) colSums(simulate_exposure_data(small_design, i, 1)[-1]))
+  expect_equal(results$absent, unname(rowSums(exposed == 0)))
+
+  pooled <- summary(results, groups = 1)
+  expect_equal(pooled$mse, c(mean(errors[c(1, 3, 4), ]^2), mean(errors[c(2, 5), ]^2)))
+  expect_equal(pooled$bias_mcse[2], sd(colMeans(errors[c(2, 5), ])) / sqrt(30))
+
+  rules <- exposure_rules(select = FALSE, infinite = NA)
+  finite <- simulate_exposures(small_design, 30, "ml", seed = 1, rules = rules)
+  expect_equal(finite$bias, rowMeans(replace(errors, is.infinite(estimates), NA), na.rm = TRUE))
+  expect_true(all(is.na(finite$selection_rate)))
+})
+
+test_that("estimates after selection are 0 for what was not selected", {
+  rules <- exposure_rules(estimates = "selected", bootstraps = 20, retune = TRUE)
+  results <- simulate_exposures(small_design, 3, c("firth", "ridge"), seed = 1, rules = rules)
+  expect_identical(attr(results, "estimates") != 0, attr(results, "selected"))
+})
+
+test_that("threads, other methods and checkpoints do not change a result", {
+  run <- function(threads, methods = c("ridge", "lasso"), ...) {
+    withr::local_options(rarelogit.threads = threads)
+    simulate_exposures(small_design, 18, methods, 5, ..., rules = exposure_rules(bootstraps = 10))
+  }
+  expected <- run(1)
+  expect_identical(run(2), expected)
+  expect_identical(run(1, "lasso")$mse, expected$mse[expected$method == "lasso"])
+  directory <- withr::local_tempdir()
+  expect_identical(run(2, checkpoint = directory), expected)
+  unlink(list.files(directory, "chunk", full.names = TRUE)[1])
+  expect_identical(run(2, checkpoint = directory), expected)
+  expect_refusal(run(2, "ml", checkpoint = directory), "different `methods`")
+})
+
+test_that("future workers give the same result", {
+  expected <- simulate_exposures(small_design, 20, "lasso", seed = 1)
+  previous <- future::plan(future::multisession, workers = 2)
+  withr::defer(future::plan(previous))
+  expect_identical(simulate_exposures(small_design, 20, "lasso", seed = 1), expected)
+})
+
+test_that("ML and boosting reproduce Tables 1 and 2 of Doerken et al.", {
+  results <- simulate_exposures(methods = c("ml", "boost"), seed = 1)
+  groups <- summary(results)
+  rates <- function(relevant) 100 * groups$selection_rate[groups$relevant == relevant]
+  expect_within(rates(TRUE), c(5, 29, 54, 100, 100, 0, 8, 60, 100, 100), 12)
+  expect_within(rates(FALSE), c(10, 21, 18, 15, 15, 1, 11, 28, 36, 37), 7)
+  rare <- results[results$prevalence < 0.001, ]
+  mse <- tapply(rare$mse, rare$method, mean)
+  expect_gt(mse[["ml"]] / mse[["boost"]], 100)
+})
+
+test_that("results print and plot, whole or in part", {
+  results <- simulate_exposures(small_design, 8, c("ml", "lasso"), seed = 1)
+  expect_output(print(results), "Infinite ML estimates .* counted as 12")
+  expect_output(print(results[c("method", "bias")]), "bias")
+  for (type in c("mse", "bias", "selection_rate", "error")) {
+    expect_silent(ggplot2::ggplot_build(plot(results, type)))
+  }
+  lasso <- summary(results)[summary(results)$method == "lasso", ]
+  expect_equal(summary(results[results$method == "lasso", ]), lasso, ignore_attr = "row.names")
+  other <- simulate_exposures(small_design, 8, "ml", seed = 2)
+  expect_refusal(summary(rbind(results, other)), "one result")
+})
+
+test_that("bad settings are refused by name", {
+  expect_refusal(simulate_exposures(list()), "`design`")
+  expect_refusal(simulate_exposures(replicates = 0), "`replicates`")
+  expect_refusal(simulate_exposures(methods = "forest"), "`methods`")
+  expect_refusal(simulate_exposures(rules = list()), "`rules`")
+  expect_refusal(exposure_rules(select = FALSE, estimates = "selected"), "`select = TRUE`")
+})
