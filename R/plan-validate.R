@@ -18,8 +18,8 @@
 #'
 #' The calibration slope takes the median in place of the mean if the method shrinks its
 #' coefficients towards 0 (heuristic, ridge, lasso, elastic net, boosting), or if a slope is
-#' infinite. The corrected calibration curve is fitted to the pooled predictions of all replicates,
-#' and corrected on the logit scale.
+#' infinite. Net benefit is corrected like a metric, and so is each point of the calibration curve,
+#' by the median on the logit scale.
 #'
 #' Individuals are resampled independently, so clustered data look better than they are.
 #' Whole-number weights and counts stand for that many individuals. With other weights, each row is
@@ -74,6 +74,7 @@
 #' @export
 validate_fit <- function(fit, method = c("bootstrap", "cv"), replicates = 200, folds = 10,
                          thresholds = NULL, seed = NULL) {
+  fit <- as_rarelogit(fit)
   check_fit(fit)
   method <- check_choice(method, "method", c("bootstrap", "cv"))
   check_number(replicates, "replicates", 1, 1e5, whole = TRUE)
@@ -120,7 +121,7 @@ new_validation <- function(found, fit, model, request) {
       in_fit = model$term_labels %in% selected_terms(fit)
     )),
     calibration = list2DF(lapply(
-      list(risk = found$grid, apparent = found$apparent_curve, corrected = found$corrected_curve),
+      c(list(risk = found$grid), found$curve[c("apparent", "corrected")]),
       stats::plogis
     )),
     net_benefit = list2DF(c(

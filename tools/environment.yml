@@ -21,6 +21,7 @@ dependencies:
   - r-knitr
   - r-mass
   - r-rmarkdown
+  - r-survival
   - r-testthat
   - r-tibble
   - r-withr

@@ -79,8 +79,7 @@ fn report(report: Report) -> List {
         scores = corrected(&scores),
         is_median = scores.iter().map(|score| score.is_median).collect::<Vec<_>>(),
         grid = report.grid,
-        apparent_curve = doubles(report.apparent_curve),
-        corrected_curve = doubles(report.corrected_curve),
+        curve = corrected(&report.curve),
         net_benefit = corrected(&report.net_benefit),
         counts = list!(
             models = tally.models as i32,

@@ -100,7 +100,7 @@ impl Assessment {
             Uncertain { value: shift, standard_error: information.sqrt().recip() };
         self.scores.calibration_slope = calibration::slope(eta, counts)?;
         let spline = Spline::new(predictions, counts);
-        self.curve = spline.fit(eta, counts, runner)?;
+        self.curve = spline.curve(eta, counts, runner)?;
         self.grid = spline.grid;
         Ok(())
     }

@@ -1,17 +1,20 @@
 //! Calibration curves: logistic regressions on a restricted cubic spline of the predicted log odds.
 
 use super::{Predictions, Uncertain};
-use crate::data::{Counts, Data};
-use crate::error::{Error, Result};
-use crate::fit::likelihood::Likelihood;
-use crate::infer::covariance::{InformationKind, Precision};
-use crate::input::{Column, Input};
-use crate::linalg::{add_scaled, dot, product};
-use crate::method::fit_likelihood;
+use crate::data::Counts;
+use crate::design::{Dense, Design};
+use crate::error::Result;
+use crate::linalg::dot;
+use crate::newton::{Climb, Constraints, Goal, Maximum, Objective, Status};
 use crate::runner::Runner;
 
 const GRID_POINTS: usize = 50;
-const BINS: usize = 100;
+
+/// A whole number of a design's row runs.
+const BINS: usize = 64;
+
+/// Log odds by which the bins reach beyond the predictions that define the spline.
+const MARGIN: f64 = 0.5;
 
 /// Events, or non-events if fewer, from which the spline has a fourth knot.
 const EVENTS_FOR_FOUR_KNOTS: f64 = 100.0;
@@ -19,6 +22,9 @@ const EVENTS_FOR_FOUR_KNOTS: f64 = 100.0;
 pub struct Spline {
     /// With fewer than three, it is a line.
     knots: Vec<f64>,
+    /// The middle and half the width of the bins' range.
+    centre: f64,
+    reach: f64,
     /// The log odds at which curves are given: from the 1st to the 99th percentile.
     pub grid: Vec<f64>,
 }
@@ -38,110 +44,95 @@ impl Spline {
         };
         let mut knots = quantiles(shares);
         knots.dedup_by(|later, earlier| *later - *earlier < 1e-6);
-        let ends = quantiles(&[0.01, 0.99]);
-        let step = (ends[1] - ends[0]) / (GRID_POINTS - 1) as f64;
-        Self { knots, grid: (0..GRID_POINTS).map(|k| ends[0] + k as f64 * step).collect() }
-    }
-
-    /// The intercept first.
-    fn basis(&self, eta: f64) -> Vec<f64> {
-        let mut values = vec![1.0, eta];
-        if let [inner @ .., before, last] = &self.knots[..] {
-            let cube = |knot: f64| (eta - knot).max(0.0).powi(3);
-            let tails = |knot: f64| {
-                (cube(*before) * (last - knot) - cube(*last) * (before - knot)) / (last - before)
-            };
-            values.extend(inner.iter().map(|&knot| cube(knot) - tails(knot)));
-        }
-        values
-    }
-
-    /// The observed log odds along the grid; NaN if the data cannot support a curve.
-    pub fn fit(&self, eta: &[f64], counts: &Counts, runner: &Runner) -> Result<Vec<Uncertain>> {
-        let mut columns = vec![Vec::with_capacity(eta.len()); self.basis(0.0).len() - 1];
-        for &eta in eta {
-            columns.iter_mut().zip(&self.basis(eta)[1..]).for_each(|(column, &x)| column.push(x));
-        }
-        let input = Input {
-            columns: columns.iter().map(|column| Column::Real(column)).collect(),
-            intercept: true,
-            events: &counts.events,
-            trials: &counts.trials,
-            offset: None,
-        };
-        match self.regress(&input, runner) {
-            Err(error @ (Error::Interrupted | Error::Memory { .. })) => Err(error),
-            curve => Ok(curve.unwrap_or_else(|_| vec![Uncertain::UNKNOWN; GRID_POINTS])),
-        }
-    }
-
-    fn regress(&self, input: &Input, runner: &Runner) -> Result<Vec<Uncertain>> {
-        let data = Data::new(input)?;
-        let sample = data.sample();
-        let fit = fit_likelihood(Likelihood::ML, &sample, runner)?;
-        if fit.separation.is_some() {
-            return Err(Error::NoFiniteSolution);
-        }
-        let coefficients = fit.coefficients();
-        let covariance =
-            Precision::new(&fit.regression, fit.theta()).covariance(InformationKind::Fisher);
-        let at = |&eta: &f64| {
-            let basis = self.basis(eta);
-            Uncertain {
-                value: dot(&basis, &coefficients),
-                standard_error: dot(&basis, &product(&covariance, &basis)).sqrt(),
-            }
-        };
-        Ok(self.grid.iter().map(at).collect())
-    }
-}
-
-/// Outcomes by narrow intervals of log odds, so that the predictions of many models can share one
-/// curve. Predictions outside the intervals say nothing about it and are not counted.
-#[derive(Clone)]
-pub struct Bins {
-    low: f64,
-    high: f64,
-    eta_sums: Vec<f64>,
-    counts: Counts,
-}
-
-impl Bins {
-    /// Empty ones over the range of `predictions`, and a little more.
-    pub fn spanning(predictions: &Predictions) -> Self {
-        let mut values = predictions.ranking.rows().map(|row| predictions.eta[row]);
-        let low = values.next().unwrap_or(0.0);
-        let high = values.next_back().unwrap_or(low);
+        let (range, shown) = (quantiles(&[0.0, 1.0]), quantiles(&[0.01, 0.99]));
+        let step = (shown[1] - shown[0]) / (GRID_POINTS - 1) as f64;
         Self {
-            low: low - 0.5,
-            high: high + 0.5,
-            eta_sums: vec![0.0; BINS],
-            counts: Counts::tally(BINS, []),
+            knots,
+            centre: range[0].midpoint(range[1]),
+            reach: 0.5 * (range[1] - range[0]) + MARGIN,
+            grid: (0..GRID_POINTS).map(|k| shown[0] + k as f64 * step).collect(),
         }
     }
 
-    pub fn add(&mut self, eta: &[f64], counts: &Counts) {
-        let density = BINS as f64 / (self.high - self.low);
+    /// The observed log odds along the grid; NaN if they have no finite estimate.
+    pub fn curve(&self, eta: &[f64], counts: &Counts, runner: &Runner) -> Result<Vec<Uncertain>> {
+        let maximum = self.regress(eta, counts, Goal::Position, runner)?;
+        let at = |&eta: &f64| {
+            let basis: Vec<f64> = (0..self.width()).map(|column| self.basis(column, eta)).collect();
+            let mut solved = basis.clone();
+            maximum.slope.information.factor.solve(&mut solved);
+            Uncertain {
+                value: dot(&basis, &maximum.theta),
+                standard_error: dot(&basis, &solved).sqrt(),
+            }
+        };
+        Ok(match maximum.status {
+            Status::Converged => self.grid.iter().map(at).collect(),
+            _ => vec![Uncertain::UNKNOWN; GRID_POINTS],
+        })
+    }
+
+    /// A cheap curve for one of many resamples, from outcomes by narrow bins of log odds.
+    /// Predictions beyond the bins say nothing about the grid. Separation gives extreme values.
+    pub fn rough_curve(&self, eta: &[f64], counts: &Counts) -> Result<Vec<f64>> {
+        let (low, density) = (self.centre - self.reach, 0.5 * BINS as f64 / self.reach);
+        let (mut means, mut bins) = (vec![0.0; BINS], Counts::tally(BINS, []));
         for ((&eta, events), trials) in eta.iter().zip(&counts.events).zip(&counts.trials) {
-            if (self.low..self.high).contains(&eta) {
-                let bin = (((eta - self.low) * density) as usize).min(BINS - 1);
-                self.eta_sums[bin] += trials * eta;
-                self.counts.events[bin] += events;
-                self.counts.trials[bin] += trials;
+            let position = (eta - low) * density;
+            if (0.0..BINS as f64).contains(&position) {
+                means[position as usize] += trials * eta;
+                bins.events[position as usize] += events;
+                bins.trials[position as usize] += trials;
             }
         }
+        for (mean, &trials) in means.iter_mut().zip(&bins.trials) {
+            *mean = if trials > 0.0 { *mean / trials } else { self.centre };
+        }
+        let maximum = self.regress(&means, &bins, Goal::Value, &Runner::sequential())?;
+        let at = |&eta: &f64| {
+            maximum.theta.iter().enumerate().map(|(k, theta)| theta * self.basis(k, eta)).sum()
+        };
+        Ok(match maximum.status {
+            Status::Failed => vec![f64::NAN; GRID_POINTS],
+            _ => self.grid.iter().map(at).collect(),
+        })
     }
 
-    pub fn merge(&mut self, other: &Self) {
-        add_scaled(&mut self.eta_sums, 1.0, &other.eta_sums);
-        add_scaled(&mut self.counts.events, 1.0, &other.counts.events);
-        add_scaled(&mut self.counts.trials, 1.0, &other.counts.trials);
+    fn width(&self) -> usize {
+        self.knots.len().max(2)
     }
 
-    pub fn curve(&self, spline: &Spline, runner: &Runner) -> Result<Vec<Uncertain>> {
-        let mean =
-            |(sum, &trials): (&f64, &f64)| if trials > 0.0 { sum / trials } else { self.low };
-        let eta: Vec<f64> = self.eta_sums.iter().zip(&self.counts.trials).map(mean).collect();
-        spline.fit(&eta, &self.counts, runner)
+    /// The intercept, the line, and a column for each knot but the last two, all of order 1.
+    fn basis(&self, column: usize, eta: f64) -> f64 {
+        match (column, &self.knots[..]) {
+            (0, _) => 1.0,
+            (2.., [inner @ .., before, last]) => {
+                let (knot, cube) = (inner[column - 2], |knot: f64| (eta - knot).max(0.0).powi(3));
+                let tails = cube(*before) * (last - knot) - cube(*last) * (before - knot);
+                (cube(knot) - tails / (last - before))
+                    / (3.0 * self.reach * (last - knot) * (before - knot))
+            }
+            _ => (eta - self.centre) / self.reach,
+        }
+    }
+
+    /// Starts from perfect calibration.
+    fn regress(
+        &self,
+        eta: &[f64],
+        counts: &Counts,
+        goal: Goal,
+        runner: &Runner,
+    ) -> Result<Maximum> {
+        let fill = |column: usize, out: &mut [f64]| {
+            out.iter_mut().zip(eta).for_each(|(out, &eta)| *out = self.basis(column, eta));
+        };
+        let design = Design::Dense(Dense::from_columns(eta.len(), self.width(), fill));
+        let objective =
+            Objective { design: &design, counts, offset: &vec![0.0; eta.len()], tau: 0.0 };
+        let mut start = vec![self.centre, self.reach];
+        start.resize(self.width(), 0.0);
+        Climb { objective, constraints: &Constraints::default(), goal }
+            .from(objective.at(start), runner)
     }
 }

@@ -6,7 +6,7 @@ mod curve;
 mod ranking;
 
 pub use assess::{Assessment, Uncertain, assess};
-pub use curve::{Bins, Spline};
+pub use curve::Spline;
 pub use ranking::{Concordance, Ranking, auc};
 
 use crate::data::Counts;

@@ -8,7 +8,6 @@ use replicate::{Evaluation, Replicate, Validator};
 use crate::error::{Error, Result, ensure_memory};
 use crate::infer::bootstrap::is_bad_luck;
 use crate::method::{Fit, Method};
-use crate::metrics::{Spline, Uncertain};
 use crate::random;
 use crate::runner::Runner;
 use crate::sample::Sample;
@@ -46,8 +45,7 @@ pub struct Report {
     pub metrics: Vec<(&'static str, Corrected)>,
     /// Predicted log odds, and the observed ones there.
     pub grid: Vec<f64>,
-    pub apparent_curve: Vec<f64>,
-    pub corrected_curve: Vec<f64>,
+    pub curve: Vec<Corrected>,
     pub net_benefit: Vec<Corrected>,
     pub tally: Tally,
     /// Replicates without both outcomes or without a fit. They are left out.
@@ -69,7 +67,7 @@ impl Validation {
         runner: &Runner,
     ) -> Result<Report> {
         ensure_memory(
-            self.replicates.saturating_mul(1000 + 4 * self.thresholds.len() + self.terms.len()),
+            self.replicates.saturating_mul(400 + 4 * self.thresholds.len() + self.terms.len()),
         )?;
         let validator = Validator::new(self, method, fit, sample)?;
         let design = &sample.data.design;
@@ -101,7 +99,9 @@ impl Validation {
         runner: &Runner,
     ) -> Result<Report> {
         let (original, counts) = (&validator.original, &validator.sample.counts);
-        let apparent = validator.evaluate(original, counts)?;
+        let mut apparent = validator.evaluate(original, counts)?;
+        let exact_curve = validator.spline.curve(&original.eta, counts, runner)?;
+        apparent.curve = exact_curve.iter().map(|point| point.value).collect();
         // A method that can shrink to almost nothing has slopes without a mean.
         let shrinks = !matches!(validator.method, Method::Likelihood(_) | Method::Stepwise(..));
         let metric = |(index, (name, _)): (usize, (&'static str, f64))| {
@@ -110,32 +110,14 @@ impl Validation {
         };
         let benefit =
             |k: usize| correct(&apparent, &replicates, |found| found.net_benefit[k].value, false);
-
-        let spline = Spline::new(original, counts);
-        let values = |curve: Vec<Uncertain>| Vec::from_iter(curve.iter().map(|point| point.value));
-        let pooled_curve = |part: fn(&Replicate) -> Option<&Evaluation>| {
-            let mut bins = validator.empty_bins.clone();
-            replicates.iter().filter_map(part).for_each(|evaluation| bins.merge(&evaluation.bins));
-            bins.curve(&spline, runner).map(values)
-        };
-        let apparent_curve = values(spline.fit(&original.eta, counts, runner)?);
-        let mut corrected_curve = pooled_curve(|replicate| Some(&replicate.test))?;
-        if matches!(self.resampling, Resampling::Bootstrap) {
-            let training = pooled_curve(|replicate| replicate.training.as_ref())?;
-            for ((test, training), apparent) in
-                corrected_curve.iter_mut().zip(training).zip(&apparent_curve)
-            {
-                *test += apparent - training;
-            }
-        }
+        let observed = |k: usize| correct(&apparent, &replicates, |found| found.curve[k], true);
 
         let mut tally = Tally::new(self.terms.len());
         replicates.iter().for_each(|replicate| tally.merge(&replicate.tally));
         Ok(Report {
             metrics: apparent.scores.named().into_iter().enumerate().map(metric).collect(),
-            grid: spline.grid,
-            apparent_curve,
-            corrected_curve,
+            grid: validator.spline.grid.clone(),
+            curve: (0..apparent.curve.len()).map(observed).collect(),
             net_benefit: (0..self.thresholds.len()).map(benefit).collect(),
             tally,
             failed: self.replicates - replicates.len(),

@@ -6,7 +6,7 @@ use crate::design::padded;
 use crate::error::Result;
 use crate::folds::{Folds, Splits};
 use crate::method::{self, Details, Fit, Method};
-use crate::metrics::{Bins, Concordance, Predictions, Ranking, Scores, Uncertain};
+use crate::metrics::{Concordance, Predictions, Ranking, Scores, Spline, Uncertain};
 use crate::random::Rng;
 use crate::runner::Runner;
 use crate::sample::Sample;
@@ -44,7 +44,8 @@ impl Tally {
 pub(super) struct Evaluation {
     pub scores: Scores,
     pub net_benefit: Vec<Uncertain>,
-    pub bins: Bins,
+    /// Observed log odds along the spline's grid.
+    pub curve: Vec<f64>,
 }
 
 pub(super) struct Replicate {
@@ -63,7 +64,7 @@ pub(super) struct Validator<'a> {
     pub method: &'a Method,
     pub sample: &'a Sample<'a>,
     pub original: Predictions,
-    pub empty_bins: Bins,
+    pub spline: Spline,
     shown_rows: Vec<usize>,
     informative_columns: usize,
 }
@@ -80,9 +81,9 @@ impl<'a> Validator<'a> {
         let shares: Vec<f64> = (0..SHOWN).map(|k| (k as f64 + 0.5) / SHOWN as f64).collect();
         let mut shown_rows = original.ranking.quantile_rows(&sample.counts.trials, &shares);
         shown_rows.dedup();
-        let (empty_bins, informative_columns) =
-            (Bins::spanning(&original), informative_columns(fit, sample));
-        Ok(Self { plan, method, sample, original, empty_bins, shown_rows, informative_columns })
+        let spline = Spline::new(&original, &sample.counts);
+        let informative_columns = informative_columns(fit, sample);
+        Ok(Self { plan, method, sample, original, spline, shown_rows, informative_columns })
     }
 
     pub fn bootstrap(&self, rng: &mut Rng, runner: &Runner) -> Result<Replicate> {
@@ -159,10 +160,9 @@ impl<'a> Validator<'a> {
     }
 
     pub fn evaluate(&self, predictions: &Predictions, counts: &Counts) -> Result<Evaluation> {
-        let mut bins = self.empty_bins.clone();
-        bins.add(&predictions.eta, counts);
+        let curve = self.spline.rough_curve(&predictions.eta, counts)?;
         let net_benefit = predictions.net_benefit(counts, &self.plan.thresholds);
-        Ok(Evaluation { scores: predictions.scores(counts)?, net_benefit, bins })
+        Ok(Evaluation { scores: predictions.scores(counts)?, net_benefit, curve })
     }
 
     pub fn shown_risks(&self, predictions: &Predictions) -> Vec<f64> {
