@@ -18,9 +18,7 @@
 #' plot(validation, "decision")
 #' plot(validation, "instability")
 #' @export
-plot.rarelogit_validation <- function(x, type = c(
-                                        "calibration", "decision", "instability", "inclusion"
-                                      ), ...) {
+plot.rarelogit_validation <- function(x, type = "calibration", ...) {
   reject_arguments(...)
   type <- check_choice(type, "type", c("calibration", "decision", "instability", "inclusion"))
   if (is.null(attr(x, "calibration"))) abort("`x` must be a whole result of `validate_fit()`.")
@@ -44,10 +42,11 @@ plot.rarelogit_assessment <- function(x, type = c("calibration", "decision"), ..
   }
   band <- paste0("The band is a pointwise ", 100 * attr(x, "level"), "% interval.")
   figure <- if (type == "decision") {
-    decision_figure(attr(x, "net_benefit"), c(net_benefit = "Model")) + ggplot2::labs(caption = band)
+    decision_figure(attr(x, "net_benefit"), c(net_benefit = "Model")) +
+      ggplot2::labs(caption = band)
   } else {
-    groups <- attr(x, "groups")
-    calibration_figure(attr(x, "calibration"), c(observed = "Smoothed"), groups[c("risk", "observed")]) +
+    groups <- attr(x, "groups")[c("risk", "observed")]
+    calibration_figure(attr(x, "calibration"), c(observed = "Smoothed"), groups) +
       ggplot2::geom_point(ggplot2::aes(.data$risk, .data$observed), groups) +
       ggplot2::labs(caption = paste("Points are tenths of the individuals.", band))
   }
@@ -105,7 +104,7 @@ instability_figure <- function(instability) {
   points <- data.frame(risk = instability$risk, resampled = as.vector(shown))
   limits <- apply(instability$resampled, 1L, stats::quantile, c(0.025, 0.975))
   # Neighbours in risk can differ in precision, so their limits are smoothed.
-  smooth <- function(side) data.frame(stats::lowess(instability$risk, limits[side, ], f = 0.3), side)
+  smooth <- function(side) data.frame(stats::lowess(instability$risk, limits[side, ], 0.3), side)
   ggplot2::ggplot() +
     ggplot2::geom_point(
       ggplot2::aes(.data$risk, .data$resampled), points,

@@ -63,8 +63,8 @@
 #' @references Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models. *Statistics in
 #'   Medicine* 15, 361-387.
 #'
-#'   Riley RD, Collins GS (2023). Stability of clinical prediction models developed using statistical
-#'   or machine learning methods. *Biometrical Journal* 65, 2200302.
+#'   Riley RD, Collins GS (2023). Stability of clinical prediction models developed using
+#'   statistical or machine learning methods. *Biometrical Journal* 65, 2200302.
 #' @family validation
 #' @examples
 #' full <- logit_firth(low ~ age + lwt + factor(race) + smoke + ht + ui, data = MASS::birthwt)
@@ -92,8 +92,8 @@ validate_fit <- function(fit, method = c("bootstrap", "cv"), replicates = 200, f
   found <- call_rust(rust_validate, model, procedure$recipe, request, label = "Validating")
   if (found$counts$failed > 0L) {
     warn(
-      found$counts$failed, " of ", replicates, " replicates had too few events or no fit, and were ",
-      "left out. The corrected values describe only the rest.",
+      found$counts$failed, " of ", replicates, " replicates had too few events or no fit, and ",
+      "were left out. The corrected values describe only the rest.",
       kind = "replicates"
     )
   }
@@ -163,7 +163,7 @@ print.rarelogit_validation <- function(x, ...) {
   inclusion <- attr(x, "inclusion")
   if (attr(x, "selects") && nrow(inclusion) > 0L) {
     top <- utils::head(inclusion[order(-inclusion$frequency), ], 20L)
-    cat("\nInclusion in the refitted models", if (nrow(inclusion) > 20L) " (top 20)", ":\n", sep = "")
+    cat("\nInclusion in refitted models", if (nrow(inclusion) > 20L) " (top 20)", ":\n", sep = "")
     print(noquote(stats::setNames(sprintf("%.0f%%", 100 * top$frequency), top$term)))
   }
   invisible(x)
@@ -185,9 +185,11 @@ validation_notes <- function(x) {
         paste(format_count(counts[names(kinds)]), kinds, collapse = ", "), ". They are included."
       )
     },
-    if (counts[["failed"]] > 0L) paste0("Left out: ", count_of(counts[["failed"]], "replicate"), " with no fit."),
+    if (counts[["failed"]] > 0L) {
+      paste0("Left out: ", count_of(counts[["failed"]], "replicate"), " with no fit.")
+    },
     if (!is.null(mape)) {
-      paste0("An individual's risk changes by ", signif(mape, 2), " on average when the model is refitted.")
+      paste0("Refitting changes an individual's risk by ", signif(mape, 2), " on average.")
     }
   )
 }

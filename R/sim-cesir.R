@@ -33,7 +33,8 @@
 #' @export
 simulate_cesir <- function(n = 50728, seed = NULL) {
   check_number(n, "n", 2, 5e6, whole = TRUE)
-  drawn <- call_rust(rust_simulate_cesir, list(n = n, seed = resolve_seed(seed)), label = "Simulating")
+  settings <- list(n = n, seed = resolve_seed(seed))
+  drawn <- call_rust(rust_simulate_cesir, settings, label = "Simulating")
   structure(
     list2DF(stats::setNames(drawn$columns, c("responsible", drawn$names))),
     effects = stats::setNames(drawn$effects, drawn$names),

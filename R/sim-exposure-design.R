@@ -47,7 +47,8 @@
 #'   of having both exposures of a pair, `dependence`, and the arguments from `confounding` to
 #'   `controls`. To change a design, make a new one.
 #'
-#'   `simulate_exposure_data()` returns a data frame of 0/1 integers: the outcome `y` and the exposures.
+#'   `simulate_exposure_data()` returns a data frame of 0/1 integers: the outcome `y` and the
+#'   exposures.
 #' @references Doerken S, Avalos M, Lagarde E, Schumacher M (2019). Penalized logistic regression
 #'   with low prevalence exposures beyond high dimensional settings. *PLoS ONE* 14(5), e0217057.
 #' @family rare exposures
@@ -77,7 +78,10 @@ exposure_design <- function(prevalence = exp(seq(log(0.03), log(0.00005), length
     confounding = confounding, confounder_odds_ratio = confounder_odds_ratio, intercept = intercept,
     population = population, cases = cases, controls = controls
   )
-  structure(design, root = latent$root, solved_for = dependence_inputs(design), class = "rarelogit_exposure_design")
+  structure(
+    design,
+    root = latent$root, solved_for = dependence_inputs(design), class = "rarelogit_exposure_design"
+  )
 }
 
 dependence_inputs <- function(design) {
@@ -160,7 +164,8 @@ pairwise_odds_ratios <- function(dependence, count, seed) {
     return(rust_value(rust_random_odds_ratios(settings)))
   }
   diag(dependence) <- 1
-  if (!are_odds_ratios(dependence) || nrow(dependence) != count || !isSymmetric(unname(dependence))) {
+  fits <- nrow(dependence) == count && isSymmetric(unname(dependence))
+  if (!fits || !are_odds_ratios(dependence)) {
     abort("`dependence` must be a symmetric ", count, " x ", count, " matrix of odds ratios.")
   }
   dependence
@@ -198,7 +203,7 @@ simulate_exposure_data <- function(design = exposure_design(), replicate = 1, se
 #' @export
 print.rarelogit_exposure_design <- function(x, ...) {
   relevant <- x$effects != 0
-  pairs <- if (is.matrix(x$dependence)) "as given" else paste("with standard deviation", x$dependence)
+  pairs <- if (is.matrix(x$dependence)) "as given" else paste("with SD", x$dependence)
   cat(
     format_count(x$cases), " cases and ", format_count(x$controls),
     " controls from a population of ", format_count(x$population), "\n",

@@ -6,10 +6,12 @@ plot.rarelogit_exposures <- function(x, type = c("mse", "bias", "selection_rate"
   type <- check_choice(type, "type", c("mse", "bias", "selection_rate", "error"))
   check_replicates(x)
   figure <- if (type == "error") error_boxes(x, groups) else metric_lines(x, type, groups)
-  notes <- c(if (isTRUE(attr(x, "synthetic"))) "Synthetic data.", if (type != "selection_rate") infinite_note(x))
-  caption <- paste(c(figure$labels$caption, notes), collapse = " ")
-  figure + figure_theme() +
-    ggplot2::labs(caption = paste(strwrap(caption, 110), collapse = "\n"), colour = NULL, shape = NULL)
+  notes <- c(
+    if (isTRUE(attr(x, "synthetic"))) "Synthetic data.", figure$labels$caption,
+    if (type != "selection_rate") infinite_note(x)
+  )
+  caption <- paste(strwrap(paste(notes, collapse = " "), 110), collapse = "\n")
+  figure + figure_theme() + ggplot2::labs(caption = caption, colour = NULL, shape = NULL)
 }
 
 # A method keeps its colour and shape whichever others are shown.
@@ -76,6 +78,6 @@ error_boxes <- function(x, groups) {
     ggplot2::coord_cartesian(ylim = reach) +
     method_scales() +
     ggplot2::labs(
-      x = "Prevalence", y = "Estimate minus truth", caption = "The largest errors are off the scale."
+      x = "Prevalence", y = "Estimate minus truth", caption = "Extreme errors are off the scale."
     )
 }

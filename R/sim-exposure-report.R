@@ -5,7 +5,7 @@
 #' `groups` groups of nearly equal size. `print()` shows that summary, and [as.data.frame()] gives
 #' every row.
 #'
-#' @param x,object A result of [simulate_exposures()] or [compare_subsamples()], or some of its rows.
+#' @param x,object A result of [simulate_exposures()] or [compare_subsamples()], or rows of one.
 #' @param type String: what to draw against prevalence. `"mse"`, `"bias"` and `"selection_rate"`
 #'   draw each exposure as a point and the groups' means as lines. `"error"` draws box plots of
 #'   estimate minus truth over the replicates, by group.
@@ -92,10 +92,13 @@ print.rarelogit_exposures <- function(x, ...) {
   groups <- summary(x)
   for (kind in split(groups, relevance_labels(groups$relevant), drop = TRUE)) {
     cat("\n", as.character(relevance_labels(kind$relevant[1L])), "\n", sep = "")
-    shown <- lapply(kind[names(exposure_metrics)], function(values) sprintf("%.3f", values))
+    shown <- lapply(kind[names(exposure_metrics)], function(values) {
+      sprintf("%.3f", round(values, 3) + 0)
+    })
     for (metric in names(shown)) {
       error <- kind[[paste0(metric, "_mcse")]]
-      shown[[metric]] <- paste0(shown[[metric]], ifelse(is.na(error), "", sprintf(" (%.3f)", error)))
+      brackets <- ifelse(is.na(error), "", sprintf(" (%.3f)", error))
+      shown[[metric]] <- paste0(shown[[metric]], brackets)
     }
     table <- c(kind["method"], list(prevalence = kind$group), kind["exposures"], shown)
     print(list2DF(table), row.names = FALSE)

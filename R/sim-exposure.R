@@ -148,20 +148,18 @@ exposure_results <- function(records, exposures, settings, shown = TRUE) {
     names <- list(exposure = exposures$exposure, method = methods, replicate = NULL)
     array(values, c(count, length(methods), settings$replicates), names)
   }
-  described <- c(exposures, list(absent = as.integer(rowSums(matrix(records$absent, count)))))
-  described <- lapply(described, function(column) rep(column[shown], length(methods)))
+  cells <- expand.grid(exposure = seq_len(count)[shown], method = methods, stringsAsFactors = FALSE)
   results <- structure(
-    list2DF(c(list(method = rep(methods, each = length(described$exposure) / length(methods))), described)),
+    list2DF(c(cells["method"], lapply(exposures, `[`, cells$exposure))),
     estimates = as_array(records$estimate), selected = as_array(records$selected == 1),
     infinite = settings$rules$infinite, seed = settings$seed,
     class = c("rarelogit_exposures", "data.frame")
   )
   averages <- replicate_means(replicate_scores(results))
   estimates <- replicate_values(results, "estimates")
-  results$absent <- NULL
   results[names(averages)] <- averages
   results$replicates <- as.integer(settings$replicates)
-  results$absent <- described$absent
+  results$absent <- as.integer(rowSums(matrix(records$absent, count)))[cells$exposure]
   results$infinite <- as.integer(rowSums(is.infinite(estimates)))
   results$failed <- as.integer(rowSums(is.na(estimates)))
   if (any(results$failed > 0L)) {

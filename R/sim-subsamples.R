@@ -119,7 +119,8 @@ subsample_pairs <- function(size, model) {
 }
 
 check_truth <- function(truth, names) {
-  values <- if (is.numeric(truth)) truth[match(gsub("^`|`$", "", names), gsub("^`|`$", "", names(truth)))] else NA
+  unquoted <- function(names) gsub("^`|`$", "", names)
+  values <- if (is.numeric(truth)) truth[match(unquoted(names), unquoted(names(truth)))] else NA
   if (!all(is.finite(values))) {
     abort(
       "`truth` must be a named numeric vector, with a finite value for ",

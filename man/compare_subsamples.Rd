@@ -64,6 +64,9 @@ give them as \code{truth}.
 Confounders are in every model, and are neither penalised nor eliminated. Every term that is not
 one column of 0 and 1, such as age in years or a factor of three levels, is a confounder. Name
 binary confounders in \code{confounders}. The remaining terms are the exposures.
+
+With hundreds of exposures, backward elimination takes most of the time. If bias and mean squared
+error are all that you need, give \code{rules = exposure_rules(select = FALSE)}.
 }
 \section{Methods}{
 

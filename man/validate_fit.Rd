@@ -67,8 +67,8 @@ corrected value is the mean over repeats.
 
 The calibration slope takes the median in place of the mean if the method shrinks its
 coefficients towards 0 (heuristic, ridge, lasso, elastic net, boosting), or if a slope is
-infinite. The corrected calibration curve is fitted to the pooled predictions of all replicates,
-and corrected on the logit scale.
+infinite. Net benefit is corrected like a metric, and so is each point of the calibration curve,
+by the median on the logit scale.
 
 Individuals are resampled independently, so clustered data look better than they are.
 Whole-number weights and counts stand for that many individuals. With other weights, each row is

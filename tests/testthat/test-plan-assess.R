@@ -82,7 +82,8 @@ test_that("constant, separating and certain risks have stated results", {
   expect_equal(slope(0:1, 0:1), slope(NULL, NULL))
   expect_warning(expect_identical(slope(1, 0), NA_real_), "exactly 0 or 1")
 
-  for (result in list(constant, perfect, assess_predictions(y, y), do.call(assess_predictions, data))) {
+  ordinary <- assess_predictions(data$y, data$risk)
+  for (result in list(constant, perfect, assess_predictions(y, y), ordinary)) {
     expect_output(print(result), "Calibration slope")
     expect_silent(ggplot2::ggplot_build(plot(result)))
     expect_silent(ggplot2::ggplot_build(plot(result, "decision")))

@@ -22,7 +22,9 @@ test_that("the bootstrap agrees with a plain one, curves and instability include
   })
   validation <- validate_fit(fit, replicates = 2000, thresholds = 0.3, seed = 1)
   benefit <- attr(validation, "net_benefit")
-  found <- c(validation$optimism, benefit$apparent - benefit$corrected, attr(validation, "instability")$mape)
+  found <- c(
+    validation$optimism, benefit$apparent - benefit$corrected, attr(validation, "instability")$mape
+  )
   spread <- apply(draws, 1, sd)
   expect_within(found, rowMeans(draws), 4 * spread * sqrt(1 / 400 + 1 / 2000))
   expect_within(validation$mcse * sqrt(2000) / spread[1:6], 1, 0.2)
@@ -31,7 +33,8 @@ test_that("the bootstrap agrees with a plain one, curves and instability include
   apparent <- attr(assess_predictions(data$y, fitted(fit)), "calibration")
   expect_equal(curve$apparent, apparent$observed)
   steepness <- function(risks) coef(lm(qlogis(risks) ~ qlogis(curve$risk)))[[2]]
-  expect_within(steepness(curve$apparent) - steepness(curve$corrected), validation$optimism[3], 0.06)
+  flattening <- steepness(curve$apparent) - steepness(curve$corrected)
+  expect_within(flattening, validation$optimism[3], 0.06)
 })
 
 test_that("cross-validation agrees with a plain one", {
@@ -75,7 +78,8 @@ test_that("tuning is repeated, and the user's own folds give the apparent model"
   expect_equal(validation$apparent[2], mean((fitted(tuned) - data$y)^2))
   fixed <- validate_fit(logit_lasso(y ~ ., data, lambda = tuned$lambda), replicates = 30, seed = 1)
   expect_equal(fixed$apparent, validation$apparent, tolerance = 1e-6)
-  expect_gt(max(abs(attr(fixed, "inclusion")$frequency - attr(validation, "inclusion")$frequency)), 0.1)
+  frequency <- function(validation) attr(validation, "inclusion")$frequency
+  expect_gt(max(abs(frequency(fixed) - frequency(validation))), 0.1)
 })
 
 test_that("resamples that lose a level or separate stay in, and are counted", {

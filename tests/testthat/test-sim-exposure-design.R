@@ -6,13 +6,14 @@ test_that("the default design is the paper's", {
   expect_equal(relevant, c(x1 = 1, x13 = -1, x26 = 1, x39 = -1, x50 = 1))
   ratios <- log(design$joint / outer(design$prevalence, design$prevalence))
   expect_within(sd(ratios[lower.tri(ratios)]), 0.25, 0.02)
-  expect_identical(c(table(simulate_exposure_data(design, seed = 1)$y)), c(`0` = 5000L, `1` = 5000L))
+  expect_identical(sort(simulate_exposure_data(design, seed = 1)$y), rep(0:1, each = 5000))
   expect_output(print(design), "50 exposures with prevalences of 0.005% to 3%")
 })
 
 test_that("prevalences and joint probabilities match their targets", {
   prevalence <- c(0.5, 0.2, 0.03, 0.01, 0.002)
-  ratios <- matrix(c(1, 3, 0.5, 2, 1, 0, 1, 2, 0.4, 4, 0, 0, 1, 6, 1, 0, 0, 0, 1, 8, 0, 0, 0, 0, 1), 5)
+  ratios <- diag(5)
+  ratios[lower.tri(ratios)] <- c(3, 0.5, 2, 1, 2, 0.4, 4, 6, 1, 8)
   ratios <- ratios + t(ratios)
   design <- exposure_design(
     prevalence,
@@ -38,14 +39,16 @@ test_that("the normal correlation of two rare exposures integrates to their join
 
 test_that("case-control sampling keeps the odds ratios, and confounders distort them", {
   log_odds_ratio <- function(...) {
-    design <- exposure_design(0.5, effects = 0.7, ..., population = 1e7, cases = 2e4, controls = 6e4)
+    design <- exposure_design(0.5, 0.7, ..., population = 1e7, cases = 2e4, controls = 6e4)
     counts <- table(simulate_exposure_data(design, seed = 1))
     log(counts[1, 1] * counts[2, 2] / (counts[1, 2] * counts[2, 1]))
   }
   expect_within(log_odds_ratio(confounding = 0, intercept = -3), 0.7, 0.06)
 
   # An odds ratio of 9 between two halves means that 3/4 of the exposed have the confounder.
-  risk <- function(eta, share) sum(c(1 - share, share) * (plogis(eta + 0:1) + plogis(eta + -1:0))) / 2
+  risk <- function(eta, share) {
+    sum(c(1 - share, share) * (plogis(eta + 0:1) + plogis(eta + -1:0))) / 2
+  }
   marginal <- qlogis(risk(0.7, 0.75)) - qlogis(risk(0, 0.25))
   expect_within(log_odds_ratio(confounding = 1, confounder_odds_ratio = 9), marginal, 0.06)
 })

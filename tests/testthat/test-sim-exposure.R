@@ -14,10 +14,12 @@ test_that("each study is analysed as the package's fitters would analyse it", {
     ))
     for (method in names(fits)) {
       slopes <- coef(fits[[method]])[-1]
-      expect_equal(attr(results, "estimates")[, method, replicate], replace(slopes, is.na(slopes), 0))
+      slopes[is.na(slopes)] <- 0
+      expect_equal(attr(results, "estimates")[, method, replicate], slopes)
       final <- fits[[method]]
       if (method != "boost") final <- suppressWarnings(select_backward(final))
-      expect_setequal(names(which(attr(results, "selected")[, method, replicate])), selected_terms(final))
+      selected <- attr(results, "selected")[, method, replicate]
+      expect_setequal(names(which(selected)), selected_terms(final))
     }
   }
 })
