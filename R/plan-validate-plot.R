@@ -48,7 +48,7 @@ plot.rarelogit_assessment <- function(x, type = c("calibration", "decision"), ..
     groups <- attr(x, "groups")[c("risk", "observed")]
     calibration_figure(attr(x, "calibration"), c(observed = "Smoothed"), groups) +
       ggplot2::geom_point(ggplot2::aes(.data$risk, .data$observed), groups) +
-      ggplot2::labs(caption = paste("Points are tenths of the individuals.", band))
+      ggplot2::labs(caption = paste0("Points are tenths of the individuals.\n", band))
   }
   figure + figure_theme()
 }
@@ -133,5 +133,5 @@ inclusion_figure <- function(inclusion) {
     ggplot2::geom_point(size = 2.5) +
     series_scales(2L, name = NULL) +
     ggplot2::scale_x_continuous(limits = c(0, 1), labels = percent) +
-    ggplot2::labs(x = "Refitted models that have the term", y = NULL)
+    ggplot2::labs(x = "Inclusion when refitted", y = NULL)
 }

@@ -49,7 +49,7 @@ metric_lines <- function(x, metric, groups) {
     ggplot2::facet_wrap("panel") +
     ggplot2::scale_x_log10(labels = percent) +
     switch(metric,
-      mse = ggplot2::scale_y_log10(labels = function(y) formatC(y, format = "fg", digits = 3)),
+      mse = ggplot2::scale_y_log10(labels = function(y) formatC(y, format = "fg", digits = 3, width = 1)),
       selection_rate = ggplot2::scale_y_continuous(limits = c(0, 1), labels = percent)
     ) +
     method_scales() +
@@ -62,7 +62,7 @@ metric_lines <- function(x, metric, groups) {
 error_boxes <- function(x, groups) {
   errors <- replicate_scores(x)$bias
   group <- prevalence_groups(x, groups)
-  labels <- group_labels(x, group)[match(seq_len(max(group)), group)]
+  labels <- sub("% to ", " to ", group_labels(x, group)[match(seq_len(max(group)), group)])
   values <- data.frame(
     method = method_factor(x$method), panel = relevance_labels(x$relevant), group = factor(group),
     error = as.vector(errors)

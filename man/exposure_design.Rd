@@ -58,7 +58,8 @@ pairs' odds ratios. In \code{simulate_exposure_data()} it is the seed of \code{\
 of having both exposures of a pair, \code{dependence}, and the arguments from \code{confounding} to
 \code{controls}. To change a design, make a new one.
 
-\code{simulate_exposure_data()} returns a data frame of 0/1 integers: the outcome \code{y} and the exposures.
+\code{simulate_exposure_data()} returns a data frame of 0/1 integers: the outcome \code{y} and the
+exposures.
 }
 \description{
 \code{exposure_design()} describes a population with correlated binary exposures, and the cases and

@@ -5,7 +5,7 @@
 \alias{plot.rarelogit_assessment}
 \title{Plot assessed or validated predictions}
 \usage{
-\method{plot}{rarelogit_validation}(x, type = c("calibration", "decision", "instability", "inclusion"), ...)
+\method{plot}{rarelogit_validation}(x, type = "calibration", ...)
 
 \method{plot}{rarelogit_assessment}(x, type = c("calibration", "decision"), ...)
 }

@@ -14,7 +14,7 @@
 \method{print}{rarelogit_exposures}(x, ...)
 }
 \arguments{
-\item{x, object}{A result of \code{\link[=simulate_exposures]{simulate_exposures()}} or \code{\link[=compare_subsamples]{compare_subsamples()}}, or some of its rows.}
+\item{x, object}{A result of \code{\link[=simulate_exposures]{simulate_exposures()}} or \code{\link[=compare_subsamples]{compare_subsamples()}}, or rows of one.}
 
 \item{type}{String: what to draw against prevalence. \code{"mse"}, \code{"bias"} and \code{"selection_rate"}
 draw each exposure as a point and the groups' means as lines. \code{"error"} draws box plots of

@@ -122,8 +122,8 @@ plot(validation)
 Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models. \emph{Statistics in
 Medicine} 15, 361-387.
 
-Riley RD, Collins GS (2023). Stability of clinical prediction models developed using statistical
-or machine learning methods. \emph{Biometrical Journal} 65, 2200302.
+Riley RD, Collins GS (2023). Stability of clinical prediction models developed using
+statistical or machine learning methods. \emph{Biometrical Journal} 65, 2200302.
 }
 \seealso{
 Other validation:
