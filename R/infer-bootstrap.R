@@ -95,6 +95,9 @@ print.rarelogit_bootstrap <- function(x, digits = 3L, ...) {
       count_of(attr(x, "replicates") - attr(x, "failed"), "bootstrap sample")
     ))
   }
-  print(as.data.frame(x), digits = digits, row.names = FALSE)
+  table <- as.data.frame(x)
+  numbers <- vapply(table, is.double, NA)
+  table[numbers] <- lapply(table[numbers], format_numbers, digits)
+  print(table, row.names = FALSE)
   invisible(x)
 }

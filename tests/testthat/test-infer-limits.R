@@ -208,3 +208,36 @@ test_that("maximum likelihood limits are infinite exactly where the profile stay
   expect_equal(loss(limits[2, 2]) - loss(-22), qchisq(0.95, 1), tolerance = 1e-5)
   expect_true(all(is.na(confint(fit, "x", method = "wald"))))
 })
+
+# A handful of rows with normal, skewed and binary predictors.
+scant_data <- function(seed) {
+  withr::local_seed(seed)
+  n <- sample(c(10, 15, 25, 40, 80), 1)
+  p <- sample(5, 1)
+  column <- function(kind) switch(kind, rnorm(n), rbinom(n, 1, 0.15), rlnorm(n), rbinom(n, 1, 0.5))
+  x <- replicate(p, column(sample(4, 1)))
+  list(x = x, y = rbinom(n, 1, plogis(-1 + x %*% rnorm(p, 0, 1.5))))
+}
+
+test_that("with scant information, no other branch of the profile reaches beyond a limit", {
+  for (data in lapply(c(32, 41, 55, 111, 176, 196), scant_data)) {
+    fit <- suppressWarnings(logit_firth(data$x, data$y))
+    limits <- suppressWarnings(confint(fit))
+    deviance <- function(j, limit) plain_statistic(coef(fit), cbind(1, data$x), data$y, j, limit)
+    expect_gt(min(mapply(deviance, row(limits), limits)), qchisq(0.95, 1) - 1e-3)
+  }
+})
+
+test_that("profiles converge far from the estimate", {
+  for (data in lapply(c(42, 141, 272), scant_data)) {
+    curve <- profile(suppressWarnings(logit_firth(data$x, data$y)), points = 9)
+    expect_true(all(is.finite(curve$statistic)))
+  }
+})
+
+test_that("an extreme but finite estimate beside an infinite one lies within its limits", {
+  data <- scant_data(336)
+  table <- tidy(suppressWarnings(logit_ml(data$x, data$y)), conf.int = TRUE)
+  expect_equal(is.finite(table$estimate), c(TRUE, TRUE, FALSE, TRUE, TRUE))
+  expect_true(all(table$conf.low <= table$estimate & table$estimate <= table$conf.high))
+})
