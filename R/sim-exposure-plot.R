@@ -49,7 +49,9 @@ metric_lines <- function(x, metric, groups) {
     ggplot2::facet_wrap("panel") +
     ggplot2::scale_x_log10(labels = percent) +
     switch(metric,
-      mse = ggplot2::scale_y_log10(labels = function(y) formatC(y, format = "fg", digits = 3, width = 1)),
+      mse = ggplot2::scale_y_log10(labels = function(y) {
+        formatC(y, width = 1, digits = 3, format = "fg")
+      }),
       selection_rate = ggplot2::scale_y_continuous(limits = c(0, 1), labels = percent)
     ) +
     method_scales() +
