@@ -40,7 +40,7 @@ pub fn slope(eta: &[f64], counts: &Counts) -> Result<Uncertain> {
     };
     let (design, offset) =
         (Design::Dense(Dense::from_columns(eta.len(), 2, fill)), vec![0.0; eta.len()]);
-    let objective = Objective { design: &design, counts, offset: &offset, tau: 0.0 };
+    let objective = Objective::unpenalised(&design, counts, &offset);
     let climb =
         Climb { objective, constraints: &Constraints::default(), goal: Goal::FinitePosition };
     // Perfect calibration is usually a few steps away, but is no start for wild predictions.

@@ -128,8 +128,8 @@ impl Spline {
             out.iter_mut().zip(eta).for_each(|(out, &eta)| *out = self.basis(column, eta));
         };
         let design = Design::Dense(Dense::from_columns(eta.len(), self.width(), fill));
-        let objective =
-            Objective { design: &design, counts, offset: &vec![0.0; eta.len()], tau: 0.0 };
+        let offset = vec![0.0; eta.len()];
+        let objective = Objective::unpenalised(&design, counts, &offset);
         let mut start = vec![self.centre, self.reach];
         start.resize(self.width(), 0.0);
         Climb { objective, constraints: &Constraints::default(), goal }
