@@ -5,20 +5,6 @@ use crate::linalg::largest_size;
 
 const STENCIL: usize = 8;
 
-/// What each node's value contributes to the polynomial through them all, evaluated `at`.
-pub(super) fn lagrange_weights(
-    nodes: impl Iterator<Item = f64> + Clone,
-    at: f64,
-) -> impl Iterator<Item = f64> {
-    nodes.clone().map(move |node| {
-        let others = nodes.clone().filter(|&other| other != node);
-        let (above, below) = others.fold((1.0, 1.0), |(above, below), other| {
-            (above * (at - other), below * (node - other))
-        });
-        above / below
-    })
-}
-
 /// How the knots around a position give its value.
 struct Stencil {
     first_knot: usize,

@@ -3,16 +3,19 @@
 //! The gradient is exact, so the Gram matrix may be stale: it is renewed only when the extra passes
 //! that it causes have cost as much as renewing it.
 
+mod predict;
+mod working_set;
+
 use std::sync::Arc;
 
 use faer::Mat;
 
+use self::predict::Remembered;
 use super::Solution;
 use super::problem::{Coordinate, Problem};
 use super::quadratic::{Face, Quadratic};
-use super::smooth::lagrange_weights;
 use crate::error::{Error, Result};
-use crate::linalg::{add_product, add_scaled, difference, ensure_order, relative_distance};
+use crate::linalg::{add_product, difference, relative_distance};
 use crate::logistic::{self, Loss};
 use crate::regression::rough_intercept;
 use crate::runner::Runner;
@@ -21,19 +24,6 @@ const MAX_ITERATIONS: usize = 500;
 
 /// Iterations after which the loss is computed to guard each step; before that, starts are close.
 const UNGUARDED_ITERATIONS: usize = 3;
-
-/// Time of the link function on one row, in vectorised multiplications.
-const LINK_COST: usize = 12;
-
-/// Solutions that predict the next one.
-const REMEMBERED: usize = 4;
-
-struct Remembered {
-    log_lambda: f64,
-    theta: Vec<f64>,
-    /// Empty once the working set has changed.
-    score: Vec<f64>,
-}
 
 /// `X' W X` on the working set, and where it was computed.
 #[derive(Default)]
@@ -112,75 +102,6 @@ impl<'a> PointSolver<'a> {
         Ok(solver)
     }
 
-    /// Adds columns to the working set, with coefficients of 0.
-    pub fn admit(&mut self, columns: &[usize]) -> Result<()> {
-        if columns.is_empty() {
-            return Ok(());
-        }
-        let order = self.columns.len() + columns.len();
-        ensure_order(order, 3)?;
-        Arc::make_mut(&mut self.columns).extend(columns);
-        self.coordinates.extend(columns.iter().map(|&column| self.problem.coordinates[column]));
-        for values in [&mut self.theta, &mut self.score, &mut self.curvature.theta] {
-            values.resize(order, 0.0);
-        }
-        for past in &mut self.history {
-            past.theta.resize(order, 0.0);
-            past.score.clear();
-        }
-        if let Some(gram) = &mut self.curvature.gram {
-            self.problem.design.extend_gram(&self.columns, &self.curvature.weights, gram);
-        }
-        self.working_set_changed();
-        Ok(())
-    }
-
-    /// Drops the columns whose coefficient is 0 and whose score is short of entering at `lambda`,
-    /// if they are many. Returns them.
-    pub fn prune(&mut self, lambda: f64) -> Vec<usize> {
-        let is_idle = |k: usize| {
-            self.theta[k] == 0.0 && self.score[k].abs() < lambda * self.coordinates[k].l1
-        };
-        let (idle, kept): (Vec<usize>, Vec<usize>) =
-            (0..self.theta.len()).partition(|&k| is_idle(k));
-        if 10 * idle.len() < kept.len() + 60 {
-            return Vec::new();
-        }
-        fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
-            positions.iter().map(|&position| values[position]).collect()
-        }
-        let dropped = pick(&self.columns, &idle);
-        self.columns = Arc::new(pick(&self.columns, &kept));
-        self.coordinates = pick(&self.coordinates, &kept);
-        for values in [&mut self.theta, &mut self.score, &mut self.curvature.theta] {
-            *values = pick(values, &kept);
-        }
-        for past in &mut self.history {
-            (past.theta, past.score) = (pick(&past.theta, &kept), Vec::new());
-        }
-        if let Some(gram) = &mut self.curvature.gram {
-            for (j, &source) in kept.iter().enumerate() {
-                let column = pick(gram.col_as_slice(source), &kept);
-                gram.col_as_slice_mut(j)[..kept.len()].copy_from_slice(&column);
-            }
-            gram.truncate(kept.len(), kept.len());
-        }
-        self.curvature.face = None;
-        self.working_set_changed();
-        dropped
-    }
-
-    fn working_set_changed(&mut self) {
-        self.anchor.theta.clear();
-        let (design, order) = (self.problem.design, self.columns.len());
-        // Both include the work on the quadratic model that comes with them.
-        self.pass_cost = 2 * design.product_cost(&self.columns)
-            + LINK_COST * design.rows()
-            + 8 * order * order
-            + 2000;
-        self.gram_cost = design.gram_cost(&self.columns) + order * order * (order / 8 + 20) + 2000;
-    }
-
     /// Computes residuals, weights and score at `theta`.
     pub fn pass(&mut self, wanted: Loss) -> f64 {
         let Problem { design, counts, offset, .. } = self.problem;
@@ -228,70 +149,6 @@ impl<'a> PointSolver<'a> {
         let (theta, score) = (&mut self.theta[..], &mut self.score[..]);
         Quadratic { gram, coordinates: &self.coordinates, lambda, theta, score }
             .minimise(face, tolerance);
-    }
-
-    /// Carries earlier solutions to `lambda`, if they are near. Carrying their scores too gives a
-    /// Newton step without a pass, which also places the kinks of a lasso path.
-    pub fn predict(&mut self, lambda: f64, tolerance: f64) -> bool {
-        let [.., before, last] = &self.history[..] else { return false };
-        let (spacing, log_lambda) = (before.log_lambda - last.log_lambda, lambda.ln());
-        if !(-spacing..2.1 * spacing.min(1.0)).contains(&(last.log_lambda - log_lambda)) {
-            return false;
-        }
-        let is_even = |pair: &[Remembered]| {
-            (0.3..3.1).contains(&((pair[0].log_lambda - pair[1].log_lambda) / spacing))
-        };
-        let most = if self.problem.smooth {
-            REMEMBERED
-        } else if before.score.is_empty() {
-            2
-        } else {
-            3
-        };
-        let count = 1 + self
-            .history
-            .windows(2)
-            .rev()
-            .take(most - 1)
-            .take_while(|pair| is_even(pair))
-            .count();
-        let recent = &self.history[self.history.len() - count..];
-        let has_scores = recent.iter().all(|past| !past.score.is_empty());
-        self.theta.fill(0.0);
-        self.score.fill(0.0);
-        for (past, weight) in recent
-            .iter()
-            .zip(lagrange_weights(recent.iter().map(|past| past.log_lambda), log_lambda))
-        {
-            add_scaled(&mut self.theta, weight, &past.theta);
-            if has_scores {
-                add_scaled(&mut self.score, weight, &past.score);
-            }
-        }
-        for (position, coordinate) in self.coordinates.iter().enumerate() {
-            let guess = self.theta[position];
-            let keeps_sign = coordinate.l1 == 0.0 || guess * last.theta[position] > 0.0;
-            self.theta[position] =
-                if keeps_sign { guess.clamp(coordinate.lower, coordinate.upper) } else { 0.0 };
-            if let Some(gram) =
-                self.curvature.gram.as_ref().filter(|_| has_scores && self.theta[position] != guess)
-            {
-                add_scaled(
-                    &mut self.score,
-                    guess - self.theta[position],
-                    gram.col_as_slice(position),
-                );
-            }
-        }
-        if has_scores {
-            self.minimise_model(lambda, tolerance);
-        }
-        true
-    }
-
-    /// The change in loss from the latest remembered solution, by the trapezoid rule.
-    pub fn loss_since_remembered(&self) -> f64 {
-        self.history.last().map_or(f64::NAN, |last| self.loss_since(&last.theta, &last.score))
     }
 
     fn loss_since(&self, theta: &[f64], score: &[f64]) -> f64 {
@@ -418,17 +275,6 @@ impl<'a> PointSolver<'a> {
             }
         }
         held || size < 1e-6
-    }
-
-    pub fn remember(&mut self, lambda: f64) {
-        let mut slot = match self.history.len() {
-            REMEMBERED => self.history.remove(0),
-            _ => Remembered { log_lambda: 0.0, theta: Vec::new(), score: Vec::new() },
-        };
-        slot.log_lambda = lambda.ln();
-        slot.theta.clone_from(&self.theta);
-        slot.score.clone_from(&self.score);
-        self.history.push(slot);
     }
 
     pub fn solution(&self, lambda: f64, loss: f64) -> Solution {
