@@ -141,7 +141,7 @@ fn looks_sparse<T: Copy + Default + PartialEq>(values: &[T]) -> bool {
 
 #[pulp::with_simd(summarise = Arch::new())]
 #[inline(always)]
-fn summarise_in<'a, S: Simd>(simd: S, values: &'a [f64]) -> Summary {
+fn summarise_in<S: Simd>(simd: S, values: &[f64]) -> Summary {
     let (zero, one) = (simd.splat_f64s(0.0), simd.splat_f64s(1.0));
     let (mut least, mut greatest) =
         (simd.splat_f64s(f64::INFINITY), simd.splat_f64s(f64::NEG_INFINITY));

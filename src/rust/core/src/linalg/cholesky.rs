@@ -131,7 +131,7 @@ impl Cholesky {
 /// Finishes the columns `start..end`, from which all earlier blocks have been subtracted.
 #[pulp::with_simd(factor_block = Arch::new())]
 #[inline(always)]
-fn factor_block_in<'a, S: Simd>(simd: S, factor: &'a mut Cholesky, start: usize, end: usize) {
+fn factor_block_in<S: Simd>(simd: S, factor: &mut Cholesky, start: usize, end: usize) {
     for j in start..end {
         let top = j - j % ROW_MULTIPLE;
         let (done, rest) = factor.lower.as_mut().split_at_col_mut(j);

@@ -66,6 +66,16 @@ pub struct Climb<'a> {
 impl Climb<'_> {
     /// The local maximum above `start`, which must meet the constraints.
     pub fn from(&self, start: Point, runner: &Runner) -> Result<Maximum> {
+        self.climb_unless(start, |_| false, runner)
+    }
+
+    /// Gives up, as failed, at a point that `is_pointless`.
+    fn climb_unless(
+        &self,
+        start: Point,
+        is_pointless: impl Fn(&Point) -> bool,
+        runner: &Runner,
+    ) -> Result<Maximum> {
         let mut slope = self.objective.slope(start);
         let mut secants = Secants::default();
         let (mut radius, mut previous_size) = (FIRST_RADIUS, 0.0);
@@ -76,7 +86,8 @@ impl Climb<'_> {
             let relative =
                 step.iter().zip(&slope.point.theta).map(|(step, theta)| step / (1.0 + theta.abs()));
             let size = relative.fold(0.0, |largest, size| size.abs().max(largest));
-            let verdict = self.verdict(&slope, gain, size, previous_size);
+            let given_up = is_pointless(&slope.point).then_some(Status::Failed);
+            let verdict = given_up.or_else(|| self.verdict(&slope, gain, size, previous_size));
             let improved = match verdict {
                 None if iterations < MAX_ITERATIONS => self.search_line(&slope.point, &step),
                 _ => None,

@@ -3,9 +3,9 @@
 //! A row whose linear predictor the others determine poorly can settle in two ways: near
 //! probability 1/2, where it adds to the information, or far out, where it costs no likelihood.
 
-use super::{Climb, Goal, Maximum, Metric, Slope, Status};
+use super::{Climb, Goal, Maximum, Metric, Point, Slope, Status};
 use crate::error::Result;
-use crate::linalg::{add_scaled, difference, dot, largest_size, sum};
+use crate::linalg::{add_scaled, difference, dot, largest_size, product, sum};
 use crate::runner::Runner;
 
 /// Leave-one-out variance of a linear predictor below which its own objective is concave.
@@ -61,7 +61,11 @@ impl Climb<'_> {
                 continue;
             }
             for start in self.other_starts(&origin.slope, restarts) {
-                let found = rough.from(self.objective.at(start), runner)?;
+                let found = rough.climb_unless(
+                    self.objective.at(start),
+                    |point| maxima.iter().any(|known| is_below(point, known)),
+                    runner,
+                )?;
                 let is_same = |known: &Maximum| {
                     let distance = largest_size(&difference(&known.theta, &found.theta));
                     (known.value - found.value).abs() < 1e-4
@@ -174,6 +178,13 @@ impl Climb<'_> {
         }
         largest(rivals.into_iter(), ROWS_TRIED).into_iter().map(|(_, target)| target).collect()
     }
+}
+
+/// Whether a point is on the slope of a known maximum: near it, and about as low as a quadratic says.
+fn is_below(point: &Point, known: &Maximum) -> bool {
+    let step = difference(&point.theta, &known.theta);
+    let distance = dot(&step, &product(&known.slope.information.matrix, &step));
+    distance < 0.5 && known.value - point.value > 0.15 * distance
 }
 
 fn largest<T>(keyed: impl Iterator<Item = (f64, T)>, count: usize) -> Vec<(f64, T)> {

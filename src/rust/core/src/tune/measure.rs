@@ -25,7 +25,8 @@ impl Measure {
     /// `eta` is used as scratch space.
     pub fn total(self, eta: &mut [f64], counts: &Counts) -> f64 {
         let mut over_risks = |loss: fn(f64) -> f64| {
-            logistic::probabilities(&eta.to_vec(), eta);
+            let log_odds = eta.to_vec();
+            logistic::probabilities(&log_odds, eta);
             for ((risk, events), trials) in eta.iter_mut().zip(&counts.events).zip(&counts.trials) {
                 *risk = events * loss(1.0 - *risk) + (trials - events) * loss(*risk);
             }
