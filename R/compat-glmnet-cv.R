@@ -63,6 +63,11 @@ cv.glmnet <- function(x, y, weights = NULL, offset = NULL, lambda = NULL, type.m
     training_factors <- function(fold) glmnet_factors(given, job$model, which(folds != fold))
     validation$factors <- lapply(seq_len(max(folds)), training_factors)
   }
+  if (validation$measure == "auc") {
+    # For this measure alone, glmnet leaves the totals of a two-column `y` out of a fold's weight.
+    row_weights <- if (is.null(weights)) rep(1, length(folds)) else job$model$weights
+    validation$fold_weights <- as.vector(rowsum(row_weights, folds))
+  }
   job$recipe$validation <- validation
   result <- run_glmnet(job)
   if (relax) skip_relaxed_draws(job, max(folds))

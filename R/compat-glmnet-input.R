@@ -157,10 +157,10 @@ glmnet_factors <- function(given, model, rows = seq_along(model$trials)) {
       weights = if (is.null(model$weights)) rep(1, length(rows)) else model$weights[rows]
     )
   }
-  factors <- given$penalty.factor
-  if (is.null(factors)) factors <- rep(1, length(model$term_labels))
-  if (!is.numeric(factors) && !is.logical(factors) || length(factors) != length(model$term_labels)) {
-    abort("`penalty.factor` must hold a number for each of the ", ncol(model$x), " columns.")
+  count <- length(model$term_labels)
+  factors <- if (is.null(given$penalty.factor)) rep(1, count) else given$penalty.factor
+  if (!(is.numeric(factors) || is.logical(factors)) || length(factors) != count) {
+    abort("`penalty.factor` must hold a number for each of the ", count, " columns.")
   }
   if (anyNA(factors) || any(factors < 0)) {
     abort("`penalty.factor` must hold numbers that are neither missing nor negative.")

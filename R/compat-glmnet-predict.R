@@ -111,7 +111,7 @@ glmnet_coefficients <- function(fit, s, exact, gamma) {
 
 glmnet_job_of <- function(fit) {
   if (is.null(fit$rarelogit)) {
-    abort("This is the relaxed part of a fit. Use the whole fit, with `gamma = 0`.")
+    abort("This needs the data in the element `rarelogit`, which the fit does not have.")
   }
   check_format(fit$rarelogit)
 }

@@ -123,7 +123,7 @@ PVR.confint <- function(obj, variable = NULL, skewbeta = FALSE) {
   structure(
     list(
       estimate = estimate,
-      ci = cbind(lower = estimate - z * sqrt(sides[[1L]]), upper = estimate + z * sqrt(sides[[2L]])),
+      ci = estimate + z * cbind(lower = -sqrt(sides[[1L]]), upper = sqrt(sides[[2L]])),
       lower.var = sides[[1L]], upper.var = sides[[2L]], conflev = level, call = match.call(),
       variable = names(estimate)
     ),

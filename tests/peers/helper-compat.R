@@ -84,3 +84,99 @@ random_logistf_problem <- function(seed) {
   )
   Filter(Negate(is.null), arguments)
 }
+
+both_fits <- function(name, arguments, seed = 1) {
+  force(arguments)
+  run <- function(package, arguments) {
+    set.seed(seed)
+    silently(do.call(getExportedValue(package, name), arguments))
+  }
+  list(ours = run("rarelogit", arguments), theirs = run("glmnet", tightly(arguments)))
+}
+
+expect_same_fields <- function(ours, theirs, fields, info = NULL) {
+  for (field in fields) expect_agreement(ours[[field]], theirs[[field]], info = paste(field, info))
+}
+
+logistf_study <- function() {
+  data <- random_logistf_problem(1)$data
+  data$c <- data$shift
+  data
+}
+
+example_code <- function(package, page) {
+  file <- withr::local_tempfile()
+  tools::Rd2ex(tools::Rd_db(package)[[paste0(page, ".Rd")]], file, commentDonttest = FALSE)
+  as.list(parse(file))
+}
+
+# The peer's other exports stay in reach, as after `library(peer); library(rarelogit)`.
+example_scope <- function(package, replacements) {
+  scope <- list2env(
+    mget(getNamespaceExports(package), asNamespace(package), inherits = TRUE),
+    parent = globalenv()
+  )
+  scope$data <- function(name) utils::data(list = as.character(substitute(name)), package = package)
+  scope$Matrix <- Matrix::Matrix
+  list2env(replacements, scope)
+}
+
+run_example <- function(code, scope) {
+  withr::local_pdf(NULL)
+  withr::local_seed(1)
+  lapply(code, function(expression) silently(eval(expression, scope)))
+}
+
+# The numbers of a result that both packages define alike.
+comparable <- function(value) {
+  fields <- switch(utils::tail(class(value), 1L),
+    logistf = ,
+    flac = c("coefficients", "var", "ci.lower", "ci.upper", "prob", "loglik", "predict"),
+    flic = c("coefficients", "ci.lower", "ci.upper", "prob", "loglik", "predict"),
+    logistftest = c("loglik", "df", "prob"),
+    anova.logistf = c("chisq", "df", "pval", "PLR1", "PLR2"),
+    logistf.profile = c("beta", "cdf"),
+    CLIP.confint = c("estimate", "ci", "pvalue"),
+    PVR.confint = c("estimate", "ci"),
+    glmnet = c("lambda", "dev.ratio", "a0"),
+    cv.glmnet = c("lambda", "cvm", "cvsd", "index")
+  )
+  # logistf's limits and p-values are wrong once `terms.fit` holds a coefficient.
+  if (inherits(value, "logistf") && !is.null(value$modcontrol$terms.fit)) {
+    fields <- c("coefficients", "var", "predict")
+  }
+  if (!is.null(fields)) {
+    return(unlist(value[fields]))
+  }
+  is_numbers <- is.numeric(value) && !anyNA(value) && !inherits(value, "proc_time")
+  if (is_numbers || methods::is(value, "dgCMatrix")) as.double(as.matrix(value))
+}
+
+expect_same_example <- function(package, page, theirs = list()) {
+  code <- example_code(package, page)
+  # logistf has the sign of this one wrong.
+  code <- code[!vapply(code, function(line) "extractAIC" %in% all.names(line), NA)]
+  before <- ls(globalenv())
+  withr::defer(rm(list = setdiff(ls(globalenv()), before), envir = globalenv()))
+  names <- intersect(getNamespaceExports(package), getNamespaceExports("rarelogit"))
+  expected <- run_example(code, example_scope(package, theirs))
+  actual <- run_example(code, example_scope(package, mget(names, asNamespace("rarelogit"))))
+  numbers <- lapply(expected, comparable)
+  testthat::expect_gt(sum(lengths(numbers)), 0)
+  for (i in which(lengths(numbers) > 0L)) {
+    expect_agreement(comparable(actual[[i]]), numbers[[i]], info = deparse1(code[[i]]))
+  }
+}
+
+# Calls a function of glmnet with a tight tolerance if the family is binomial.
+converging <- function(name) {
+  function(..., family = "gaussian") {
+    if (identical(family, "binomial")) {
+      glmnet::glmnet.control(thresh = 1e-16, maxit = 1e7)
+      on.exit(glmnet::glmnet.control(factory = TRUE))
+    }
+    call <- sys.call()
+    call[[1L]] <- call("::", quote(glmnet), as.symbol(name))
+    eval.parent(call)
+  }
+}

@@ -1,12 +1,3 @@
-both_fits <- function(name, arguments, seed = 1) {
-  force(arguments)
-  run <- function(package, arguments) {
-    set.seed(seed)
-    silently(do.call(getExportedValue(package, name), arguments))
-  }
-  list(ours = run("rarelogit", arguments), theirs = run("glmnet", tightly(arguments)))
-}
-
 plain_problem <- function(...) {
   set.seed(3)
   x <- matrix(rnorm(900), 150, dimnames = list(NULL, letters[1:6]))
@@ -29,8 +20,6 @@ test_that("cross-validation draws the same folds and gives the same curves on 10
   for (seed in 1:100) {
     arguments <- random_glmnet_problem(seed)
     measure <- c("deviance", "class", "auc", "mse", "mae", "deviance", "deviance")[seed %% 7 + 1]
-    # Which outcome's rows tie is tested on its own below.
-    if (measure == "auc" && is.matrix(arguments$y)) arguments$y <- arguments$y[, 2] > 0
     arguments <- c(arguments, list(
       type.measure = measure, nfolds = 4, grouped = seed %% 5 != 1, keep = seed %% 2 == 0,
       alignment = if (seed %% 3 == 0) "fraction" else "lambda"
@@ -42,6 +31,21 @@ test_that("cross-validation draws the same folds and gives the same curves on 10
       expect_identical(ours$foldid, theirs$foldid)
       if (arguments$keep) expect_agreement(plogis(ours$fit.preval), plogis(theirs$fit.preval))
     })
+  }
+})
+
+test_that("curves agree on larger data, with common and with rare predictors", {
+  set.seed(1)
+  common <- matrix(rnorm(1000 * 15), 1000) + rnorm(1000) / 2
+  rare <- Matrix::Matrix(matrix(rbinom(3000 * 20, 1, 0.3^(1:20 / 4)), 3000, byrow = TRUE) + 0)
+  for (x in list(common, rare)) {
+    y <- rbinom(nrow(x), 1, plogis(-2 + as.vector(x[, 1:3] %*% c(1, -0.7, 0.4))))
+    for (alpha in c(0, 1)) {
+      with(both_fits("cv.glmnet", list(x = x, y = y, family = "binomial", alpha = alpha)), {
+        expect_agreement(c(ours$cvm, ours$cvsd), c(theirs$cvm, theirs$cvsd))
+        expect_identical(ours$index, theirs$index)
+      })
+    }
   }
 })
 
@@ -133,6 +137,7 @@ test_that("other families go to glmnet", {
   counts <- round(exp(x[, 1]))
   expect_identical(glmnet(x, counts)$beta, glmnet::glmnet(x, counts)$beta)
   expect_s3_class(glmnet(x, counts, "poisson"), c("fishnet", "glmnet"), exact = TRUE)
-  expect_s3_class(glmnet(x, x[, 1] + rnorm(150) > 0, binomial("probit"), lambda = 0.1)$family, "family")
+  probit <- glmnet(x, x[, 1] + rnorm(150) > 0, binomial("probit"), lambda = 0.1)
+  expect_identical(probit$family$link, "probit")
   expect_s3_class(cv.glmnet(x, counts), "cv.glmnet", exact = TRUE)
 })

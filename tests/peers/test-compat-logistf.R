@@ -3,16 +3,6 @@ numeric_fields <- c(
   "predict", "linear.predictors"
 )
 
-expect_same_fields <- function(ours, theirs, fields, info = NULL) {
-  for (field in fields) expect_agreement(ours[[field]], theirs[[field]], info = paste(field, info))
-}
-
-study <- function() {
-  data <- random_logistf_problem(1)$data
-  data$c <- data$shift
-  data
-}
-
 test_that("fits agree on 220 random problems wherever logistf converged", {
   compared <- 0
   for (seed in 1:220) {
@@ -29,7 +19,7 @@ test_that("fits agree on 220 random problems wherever logistf converged", {
 })
 
 test_that("a fit has every field of logistf's, with the same names inside", {
-  data <- study()
+  data <- logistf_study()
   ours <- logistf(y ~ a + g, data)
   theirs <- logistf::logistf(y ~ a + g, data)
   expect_identical(setdiff(names(theirs), names(ours)), character())
@@ -76,7 +66,7 @@ test_that("FLIC and FLAC agree apart from logistf's defects", {
 })
 
 test_that("tests, comparisons and selection agree", {
-  data <- study()
+  data <- logistf_study()
   run <- function(package) {
     local(envir = list2env(list(data = data), parent = asNamespace(package)), {
       large <- logistf(y ~ a + b + rare + c, data)
@@ -131,14 +121,14 @@ test_that("neither package's fits change, whichever is attached last", {
 })
 
 test_that("mice, emmeans and marginaleffects take the fits", {
-  data <- study()
+  data <- logistf_study()
   fits <- lapply(1:3, function(i) logistf(y ~ a + g, data[-i, ]))
   pooled <- summary(mice::pool(mice::as.mira(fits)))
   expect_equal(pooled$estimate, unname(rowMeans(sapply(fits, coef))))
 
   ours <- logistf(y ~ a + g, data)
   theirs <- logistf::logistf(y ~ a + g, data)
-  means <- lapply(list(ours, theirs), function(fit) summary(emmeans::emmeans(fit, "g", data = data)))
+  means <- lapply(list(ours, theirs), function(fit) emmeans::emmeans(fit, "g", data = data))
   expect_agreement(as.data.frame(means[[1]])[-1], as.data.frame(means[[2]])[-1])
   slopes <- lapply(list(ours, theirs), function(fit) {
     marginaleffects::avg_slopes(fit, newdata = data, variables = "a")

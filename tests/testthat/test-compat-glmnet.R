@@ -17,7 +17,7 @@ test_that("a path has glmnet's fields, and valid sparse coefficients", {
   expect_digits(at(as.data.frame(x), y == 1), lasso)
   expect_equal(fit$lambda[1], max(abs(crossprod(scale(x), y))) / sqrt(200 * 199))
   risks <- predict(fit, x, type = "response")
-  expect_equal(deviance(fit), unname(-2 * colSums(dbinom(y, 1, risks, log = TRUE))), tolerance = 1e-6)
+  expect_digits(deviance(fit), -2 * colSums(dbinom(y, 1, risks, log = TRUE)))
   expect_identical(predict(fit, x, type = "class") == "1", risks > 0.5)
   expect_identical(predict(fit, s = 0.02, type = "nonzero"), list("s=0.02" = 1:2))
 })
@@ -56,7 +56,7 @@ test_that("bad input is refused by name, and missing rows are left out aloud", {
   expect_message(kept <- at(x, y), "1 row")
   expect_digits(kept, c(-0.1501901, 2.4923204, -1.4611556, 0))
   expect_refusal(at(x, y, na.action = na.fail), "missing values in `y`")
-  fit <- cv.glmnet(x, y, family = "binomial", foldid = rep(1:4, 50), keep = TRUE, na.action = na.omit)
+  fit <- suppressMessages(cv.glmnet(x, y, family = "binomial", foldid = rep(1:4, 50), keep = TRUE))
   expect_identical(is.na(fit$fit.preval[, 1]), is.na(y))
 })
 

@@ -141,7 +141,8 @@ test_that("tibbles, labels, odd names and zero weights work", {
 test_that("predictions remember offsets, levels, bases and excluded rows", {
   data$o <- withr::with_seed(2, runif(120, 0, 2))
   new <- data[1:3, ]
-  expect_digits(predict(logistf(y ~ x + offset(o), data), new), c(-2.0638001, 0.087333867, -1.5751126))
+  shifted <- logistf(y ~ x + offset(o), data)
+  expect_digits(predict(shifted, new), c(-2.0638001, 0.087333867, -1.5751126))
   fit <- logistf(y ~ x + g, data)
   expect_digits(predict(fit, data.frame(x = 0, g = "mid")), -0.56095292)
   expect_equal(predict(fit, transform(new, g = factor(g, rev(levels(g))))), predict(fit)[1:3])
@@ -186,7 +187,8 @@ test_that("FLIC and FLAC handle weights, offsets, missing values and local data"
   expect_digits(coef(flac(y ~ x, data)), c(-0.49176298, 1.1623672))
   in_function <- function(local_data) coef(flac(y ~ x + z, local_data))
   expect_digits(in_function(data), c(-0.75455892, 1.1819328, 0.81816886))
-  expect_digits(sqrt(diag(flic(logistf(y ~ x + z, data))$var)), c(0.26071152, 0.28297637, 0.44607339))
+  corrected <- flic(logistf(y ~ x + z, data))
+  expect_digits(sqrt(diag(corrected$var)), c(0.26071152, 0.28297637, 0.44607339))
   weighted <- logistf(y ~ x + z, data, weights = 5 - 4 * y, flic = TRUE)
   expect_digits(coef(weighted), c(-2.3322252, 1.1018413, 0.7900807))
   for (correct in list(flic, flac)) {
@@ -215,7 +217,8 @@ test_that("selection moves whole factors, respects interactions and needs no `da
 })
 
 test_that("held coefficients stay in the penalty, and have no limits", {
-  fit <- logistf(y ~ x + z, data, modcontrol = logistf.mod.control(terms.fit = 1:2), init = c(0, 0, 1))
+  two_free <- logistf.mod.control(terms.fit = 1:2)
+  fit <- logistf(y ~ x + z, data, modcontrol = two_free, init = c(0, 0, 1))
   x <- cbind(1, data$x, data$z)
   objective <- function(intercept, slope) {
     link <- drop(x %*% c(intercept, slope, 1))
@@ -251,7 +254,8 @@ test_that("imputations are pooled, whatever the type of the outcome", {
   expect_output(print(pooled), "0.42506")
   expect_equal(pool_profiles(fits, parm = "x")$conf.low, pooled$ci[1])
   skewed <- CLIP.confint(fits, "x", ci.level = c(0.025, 0.9))$ci
-  expect_digits(CLIP.profile(fits, "x", from = skewed[1], to = skewed[2], steps = 1)$cdf, c(0.025, 0.9))
+  ends <- CLIP.profile(fits, "x", from = skewed[1], to = skewed[2], steps = 1)
+  expect_digits(ends$cdf, c(0.025, 0.9))
   expect_digits(PVR.confint(fits[c(1, 1)], "x")$ci, table_row(fits[[1]], "x")[2:3])
 })
 

@@ -70,6 +70,7 @@ fn validation(fields: &Fields) -> Outcome<Validation> {
     Ok(Validation {
         folds: fields.indices("ids", i32::MAX as usize)?.into_iter().map(|id| id as u32).collect(),
         factors: fields.optional("factors", Fields::number_sets)?,
+        fold_weights: fields.optional("fold_weights", Fields::numbers)?,
         measure: recipe::measure(fields)?,
         alignment: fields.choice("alignment", &alignments)?,
         grouped: fields.flag("grouped")?,

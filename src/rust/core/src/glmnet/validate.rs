@@ -17,6 +17,10 @@ const LEAST_GAMMA: f64 = 1e-5;
 /// Held-out risks are kept this far from 0 and 1 in the deviance.
 const LEAST_RISK: f64 = 1e-5;
 
+/// The error that rough fits leave in a mean held-out loss falls with the root of the number of
+/// observations. From this many on it is far below 1e-4.
+const ENOUGH_TO_AVERAGE: usize = 1000;
+
 /// How a training part's path is laid on that of the whole data.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Alignment {
@@ -32,6 +36,8 @@ pub struct Validation {
     pub folds: Vec<u32>,
     /// Per fold, penalty factors to use in place of the whole data's.
     pub factors: Option<Vec<Vec<f64>>>,
+    /// Per fold, its weight in the means, if that is not its trials.
+    pub fold_weights: Option<Vec<f64>>,
     pub measure: Measure,
     pub alignment: Alignment,
     /// Whether standard errors are between folds, or else between observations.
@@ -66,8 +72,10 @@ impl Validation {
     ) -> Result<Vec<Validated>> {
         let folds = Folds::Given(self.folds.clone());
         let splits = Splits::new(sample, &folds, &mut random::stream(0, &[]))?;
-        if self.factors.as_ref().is_some_and(|factors| factors.len() != splits.folds) {
-            return Err(Error::Invalid("`exclude` must give an answer for every fold."));
+        let lengths =
+            [self.factors.as_ref().map(Vec::len), self.fold_weights.as_ref().map(Vec::len)];
+        if lengths.iter().flatten().any(|&length| length != splits.folds) {
+            return Err(Error::Invalid("Penalty factors and weights are needed for every fold."));
         }
         let height = self.folds.len();
         if self.keep_predictions || !self.grouped {
@@ -120,8 +128,9 @@ impl Validation {
         if let Some(factors) = &self.factors {
             method.penalty.factors = Some(factors[fold].clone());
         }
-        // Ranks and classes jump at the least error, so only smooth losses allow rougher fits.
-        if method.accuracy == Accuracy::Path && !self.keep_predictions && !self.is_discrete() {
+        let averages_out =
+            self.folds.len() >= ENOUGH_TO_AVERAGE && !self.is_discrete() && !self.keep_predictions;
+        if averages_out && method.accuracy == Accuracy::Path {
             method.accuracy = Accuracy::Predictions;
         }
         if training.counts.require_both_outcomes().is_err() {
@@ -175,6 +184,11 @@ impl Validation {
             } else {
                 scores[0].totals.push(self.measure.total(&mut eta, &held_out.counts));
             }
+        }
+        if let (Some(weights), [score]) = (&self.fold_weights, &mut scores[..]) {
+            let weight = weights[held_out.split];
+            score.totals.iter_mut().for_each(|total| *total *= weight / score.trials);
+            score.trials = weight;
         }
         Scored { scores, predictions }
     }
