@@ -84,26 +84,38 @@ uncorrected <- function(fit) {
 # What `logistf(flic = TRUE)` changes in a Firth fit.
 with_flic_intercept <- function(fit) {
   state <- fit$rarelogit
-  if (!is.null(state[["held"]])) abort("`terms.fit` cannot be combined with FLIC.")
   if (state$tau == 0) {
     return(fit)
   }
-  recipe <- likelihood_recipe(state$tau, "flic")
-  result <- call_rust(rust_infer, state$model, recipe, list(covariance = "fisher"))
-  corrected <- logistf_state(state$model, recipe, result)
-  corrected[c("notes", "settings")] <- list(state[["notes"]], state$settings)
-  corrected$settings$flic <- TRUE
-  fit$rarelogit <- corrected
-  fit$flic <- TRUE
-  fit$coefficients <- corrected$coefficients
-  fit$var <- with_unknown_aliased(result$precision$covariance, corrected)
-  fit$linear.predictors <- result$linear_predictor
-  fit$predict <- fit$fitted.values <- stats::plogis(result$linear_predictor)
+  shift <- flic_shift(state)
+  state$finite_coefficients[1L] <- state$coefficients[1L] <- state$coefficients[[1L]] + shift
+  state$linear_predictor <- state$linear_predictor + shift
+  state$recipe$correction <- state$correction <- "flic"
+  fit$flic <- state$settings$flic <- TRUE
+  fit$rarelogit <- state
+  fit$coefficients <- state$coefficients
+  fit$var <- with_unknown_aliased(given_held(fit_precision(state)$covariance, state), state)
+  fit$linear.predictors <- state$linear_predictor
+  fit$predict <- fit$fitted.values <- stats::plogis(state$linear_predictor)
   margin <- stats::qnorm(1 - fit$alpha / 2) * sqrt(fit$var[1L, 1L])
   fit$ci.lower[1L] <- fit$coefficients[1L] - margin
   fit$ci.upper[1L] <- fit$coefficients[1L] + margin
   fit$method.ci[1L] <- "Wald"
   fit
+}
+
+# The maximum-likelihood intercept with the fit's log odds as the offset.
+flic_shift <- function(state) {
+  model <- state$model
+  if (!model$intercept || 1L %in% state[["held"]]$positions) {
+    abort("FLIC needs a model that estimates an intercept.")
+  }
+  model[c("x", "offset")] <- list(list(), state$linear_predictor)
+  result <- call_rust(rust_infer, model, likelihood_recipe(0), list())
+  if (!is.null(result$estimate$separation)) {
+    abort("FLIC needs both events and non-events.", kind = "one_class")
+  }
+  result$coefficients
 }
 
 as_flic <- function(firth) {

@@ -58,7 +58,7 @@ infer_held <- function(model, recipe, profiled, level, held) {
 
 # The inverse of the free block of the information, with 0 elsewhere.
 given_held <- function(covariance, state) {
-  for (j in intersect(state$held$positions, state$estimable)) {
+  for (j in intersect(state[["held"]]$positions, state$estimable)) {
     covariance <- covariance - tcrossprod(covariance[, j]) / covariance[j, j]
     covariance[j, ] <- 0
     covariance[, j] <- 0

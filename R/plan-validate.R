@@ -75,7 +75,7 @@
 validate_fit <- function(fit, method = c("bootstrap", "cv"), replicates = 200, folds = 10,
                          thresholds = NULL, seed = NULL) {
   fit <- as_rarelogit(fit)
-  check_fit(fit)
+  fit <- as_rarelogit(fit)
   method <- check_choice(method, "method", c("bootstrap", "cv"))
   check_number(replicates, "replicates", 1, 1e5, whole = TRUE)
   if (method == "bootstrap" && !missing(folds)) abort("`folds` needs `method = \"cv\"`.")

@@ -33,6 +33,7 @@ test_that("an outcome without events is fitted as such, with a warning", {
   expect_warning(fit <- logistf(y ~ z, data), "no events")
   log_odds <- log(0.5 / (tabulate(data$z + 1) + 0.5))
   expect_digits(coef(fit), c(log_odds[1], diff(log_odds)))
+  expect_refusal(flic(fit), "both events and non-events")
   data$y <- 0
   expect_warning(fit <- logistf(y ~ x + z, data), "no events")
   expect_digits(table_row(fit, 1), c(-4.8084679, -12.485064, -2.990868, 2.6383779e-24))
@@ -231,6 +232,9 @@ test_that("held coefficients stay in the penalty, and have no limits", {
   expect_digits(drops, rep(qchisq(0.95, 1), 2))
   expect_identical(table_row(fit, "z"), c(1, NA, NA, NA))
   expect_refusal(odds_ratios(fit), "`z` fixed")
+  corrected <- flic(fit)
+  expect_identical(coef(corrected)[-1], coef(fit)[-1])
+  expect_equal(mean(corrected$predict), mean(data$y))
 })
 
 test_that("profiles cross the critical value at the limits", {
@@ -270,6 +274,8 @@ test_that("native generics and functions take the fits", {
   for (generic in generics) expect_equal(generic(fit), generic(native), ignore_formula_env = TRUE)
   expect_equal(coef(update(as_rarelogit(flic(fit)), . ~ x)), coef(flic(y ~ x, data)))
   expect_identical(selected_terms(select_backward(fit)), "x")
+  validate <- function(fit) withr::with_seed(1, validate_fit(fit, replicates = 10)$corrected)
+  expect_equal(validate(backward(fit, trace = FALSE)), validate(select_backward(native, 0.05)))
 })
 
 test_that("base R's handling of formulas is left alone", {
