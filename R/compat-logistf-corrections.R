@@ -111,11 +111,7 @@ flic_shift <- function(state) {
     abort("FLIC needs a model that estimates an intercept.")
   }
   model[c("x", "offset")] <- list(list(), state$linear_predictor)
-  result <- call_rust(rust_infer, model, likelihood_recipe(0), list())
-  if (!is.null(result$estimate$separation)) {
-    abort("FLIC needs both events and non-events.", kind = "one_class")
-  }
-  result$coefficients
+  call_rust(rust_infer, model, likelihood_recipe(0), list())$coefficients
 }
 
 as_flic <- function(firth) {

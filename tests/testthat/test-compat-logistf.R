@@ -33,7 +33,7 @@ test_that("an outcome without events is fitted as such, with a warning", {
   expect_warning(fit <- logistf(y ~ z, data), "no events")
   log_odds <- log(0.5 / (tabulate(data$z + 1) + 0.5))
   expect_digits(coef(fit), c(log_odds[1], diff(log_odds)))
-  expect_refusal(flic(fit), "both events and non-events")
+  expect_refusal(flic(fit), "no events")
   data$y <- 0
   expect_warning(fit <- logistf(y ~ x + z, data), "no events")
   expect_digits(table_row(fit, 1), c(-4.8084679, -12.485064, -2.990868, 2.6383779e-24))
