@@ -24,26 +24,33 @@ pilot_study <- function(pilot, predictors, events_fraction, auc) {
 
 # Both kinds of pilot become a model matrix `x`, `coefficients` named as its columns, and `weights`.
 fitted_pilot <- function(fit) {
-  is_glm <- inherits(fit, "glm") && identical(fit$family$link, "logit")
-  if (!is_glm && !inherits(fit, "rarelogit_fit")) {
+  if (inherits(fit, "glm") && identical(fit$family$link, "logit")) {
+    x <- stats::model.matrix(fit)
+    counts <- cbind(fit$y, 1 - fit$y) * fit$prior.weights
+    check_pilot_fit(fit$offset, check_separation(x = x, y = counts, intercept = FALSE)$separated)
+    return(list(x = x, coefficients = stats::coef(fit), weights = fit$prior.weights))
+  }
+  if (!any(startsWith(class(fit), "rarelogit_"))) {
     abort(
       "`pilot` must be a logistic model or `list(data = , coefficients = )`, not ",
       describe(fit), "."
     )
   }
-  model <- if (is_glm) list(offset = fit$offset, trials = fit$prior.weights) else fit$model
-  if (any(model$offset != 0)) abort("`pilot` must not have an offset.")
-  x <- as.matrix(stats::model.matrix(fit))
-  separated <- if (is_glm) {
-    counts <- cbind(fit$y, 1 - fit$y) * model$trials
-    check_separation(x = x, y = counts, intercept = FALSE)$separated
-  } else {
-    any(is.infinite(stats::coef(fit)))
-  }
+  fit <- as_rarelogit(fit)
+  estimates <- stats::coef(fit)
+  check_pilot_fit(fit$model$offset, any(is.infinite(estimates)))
+  # Predictors that selection dropped were candidates too, and will be again.
+  model <- whole_procedure(fit)$model
+  coefficients <- stats::setNames(numeric(length(model$names)), model$names)
+  coefficients[names(estimates)] <- estimates
+  list(x = as.matrix(design_matrix(model)), coefficients = coefficients, weights = model$trials)
+}
+
+check_pilot_fit <- function(offset, separated) {
+  if (any(offset != 0)) abort("`pilot` must not have an offset.")
   if (separated) {
     abort("`pilot` is separated, so some estimates are infinite. Fit it with `logit_firth()`.")
   }
-  list(x = x, coefficients = stats::coef(fit), weights = model$trials)
 }
 
 listed_pilot <- function(pilot) {
@@ -73,15 +80,15 @@ listed_pilot <- function(pilot) {
     }
     names(coefficients) <- utils::tail(colnames(x), length(coefficients))
   }
-  unknown <- setdiff(names(coefficients), colnames(x))
-  if (length(unknown) > 0L) {
-    abort("`pilot` has coefficients but no columns for ", quote_names(unknown), ".")
-  }
   list(x = x, coefficients = coefficients, weights = rep(1, nrow(x)))
 }
 
 pilot_population <- function(parts, needs_intercept) {
   coefficients <- parts$coefficients[!is.na(parts$coefficients)]
+  unknown <- setdiff(names(coefficients), colnames(parts$x))
+  if (length(unknown) > 0L) {
+    abort("`pilot` has coefficients but no columns for ", quote_names(unknown), ".")
+  }
   is_intercept <- names(coefficients) == "(Intercept)"
   if (needs_intercept && !any(is_intercept)) {
     abort("`pilot` has no intercept, so give `events_fraction`.")

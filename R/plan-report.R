@@ -77,6 +77,13 @@ sample_size_notes <- function(x) {
       sprintf("Near this size, %.0f%% of data sets give no model with a predictor.",
               100 * x$without_model)
     },
+    if (x$binding == "calibration_slope" && is.null(x$assurance) &&
+          x$strategy %in% c("hs", tuned_strategies)) {
+      paste(
+        "Shrinkage keeps the median slope near 1 even where single models vary widely.",
+        "Add `assurance` or a target for `mape` before relying on this size."
+      )
+    },
     if (x$method == "metamodel" && x$binding %in% c("calibration_slope", "delta_auc")) {
       "The binding metric depends on the AUC, which the metamodels ignore. Check n by simulation."
     },

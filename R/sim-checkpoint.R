@@ -1,5 +1,6 @@
 # A checkpoint is a directory with one file that claims it for a job, and one per finished chunk.
 # Every file names its job, so losing any of them costs no more than its own chunk.
+# A job's settings, its division into chunks and the chunks' values are all part of the format.
 
 checkpoint_format <- 1L
 
@@ -37,7 +38,9 @@ checkpoint_files <- function(directory) {
 
 # Returns the directory, the header of its files, and the `values` of chunks finished earlier.
 open_checkpoint <- function(directory, settings, chunks) {
-  identity <- c(list(`rarelogit version` = rarelogit_version()), settings, list(design = chunks))
+  # Rounding absorbs the last digits of solved coefficients, which differ between processors.
+  rounded <- rapply(chunks, signif, "numeric", how = "replace", digits = 9L)
+  identity <- c(settings, list(design = rounded))
   header <- list(
     format = checkpoint_format, seed = settings$seed, job = vapply(identity, fingerprint, "")
   )

@@ -32,7 +32,7 @@
 #'
 #' @return `epv_design()` returns a data frame with a row per scenario: `epv`, `events_fraction`,
 #'   `predictors`, `auc`, `distribution`, `effects`, `n`, `intercept` and the list column `beta`.
-#'   Any subset of its rows is a design, and so are designs joined by [rbind()].
+#'   Any subset of its rows is a design, and so are designs joined by `rbind()`.
 #'
 #'   `simulate_data()` returns a data frame with the 0/1 outcome `y` and the predictors `x1`, `x2`,
 #'   and so on. Its attribute `"folds"` holds the cross-validation fold of each row.
@@ -100,7 +100,7 @@ simulate_data <- function(scenario, n = scenario$n, seed = NULL, replicate = 1) 
 # A list column of numeric vectors. `write.csv()` refuses a plain list, and writes one under `I()`
 # with unquoted commas.
 vector_column <- function(vectors) {
-  structure(vectors, class = c("rarelogit_vectors", "AsIs", "list"))
+  structure(vectors, class = c("rarelogit_vectors", "list"))
 }
 
 #' @export
@@ -108,6 +108,14 @@ vector_column <- function(vectors) {
 
 #' @export
 as.character.rarelogit_vectors <- function(x, ...) vapply(x, paste, "", collapse = " ")
+
+#' @export
+format.rarelogit_vectors <- function(x, ...) {
+  vapply(x, function(values) toString(signif(values, 3), width = 26), "")
+}
+
+#' @export
+print.rarelogit_vectors <- function(x, ...) print(unclass(x), ...)
 
 rarer_fraction <- function(events_fraction) pmin(events_fraction, 1 - events_fraction)
 

@@ -45,9 +45,9 @@ rescale_population <- function(population, events_fraction, auc, description) {
   if (!is.null(solved$highest_auc)) {
     abort(
       "An `auc` of ", auc, " is out of reach for ", description, " at an events fraction of ",
-      signif(events_fraction, 3), ". However large the effects, ",
+      signif(events_fraction, 3), ". Even with enormous effects, ",
       if (population$family != "normal") "individuals with equal predictors tie and ",
-      "the AUC stays at or below ", signif(solved$highest_auc, 6), ".",
+      "the AUC is ", signif(solved$highest_auc, 6), ".",
       kind = "unreachable"
     )
   }

@@ -1,10 +1,10 @@
 # Times simulate_performance() against a plain R loop of logistf and cv.glmnet that does the job of
 # van Smeden et al., on the same scenarios, drawn at random from the full design.
-# Usage: Rscript bench/jobs-simulation.R [scenarios] [seed]
+# Usage: Rscript bench/jobs-simulation.R
 
-arguments <- as.integer(commandArgs(trailingOnly = TRUE))
-scenarios <- if (length(arguments) > 0L) arguments[1L] else 40L
-set.seed(if (length(arguments) > 1L) arguments[2L] else 1L)
+source("bench/measure.R")
+set.seed(1)
+scenarios <- 40L
 design <- rarelogit::epv_design()
 design <- design[sample.int(nrow(design), scenarios), ]
 
@@ -87,26 +87,24 @@ plain_replicate <- function(scenario) {
   vapply(models, validate, numeric(6L), draw(scenario, 5000 / scenario$events_fraction))
 }
 
-time_ours <- function(threads, replicates = 50L) {
-  options(rarelogit.threads = threads)
-  system.time(rarelogit::simulate_performance(design, replicates)) / (scenarios * replicates)
+per_replicate <- function(job, replicates) {
+  result <- timed(job) # nolint: object_usage_linter.
+  result$seconds <- result$seconds / (scenarios * replicates)
+  result
 }
 
-cpu <- function(time) time[["user.self"]] + time[["sys.self"]]
+ours <- function(threads) {
+  options(rarelogit.threads = threads)
+  per_replicate(function() rarelogit::simulate_performance(design, 50, seed = 1), 50)
+}
 
+# This loads the peers.
 invisible(suppressWarnings(plain_replicate(design[which.min(design$n), ])))
-plain <- system.time(suppressWarnings(lapply(split(design, seq_len(scenarios)), plain_replicate)))
-plain <- cpu(plain) / scenarios
-one <- time_ours(1L)
-two <- time_ours(2L)
+plain <- per_replicate(function() lapply(split(design, seq_len(scenarios)), plain_replicate), 1)
+one <- ours(1L)
+two <- ours(2L)
 
-cat(sprintf("Nine strategies on %d random scenarios, per replicate\n", scenarios))
-cat(sprintf("  plain R loop            %8.1f ms\n", 1000 * plain))
-cat(sprintf(
-  "  rarelogit, one thread   %8.2f ms   %.0fx the loop (target 250x)\n",
-  1000 * cpu(one), plain / cpu(one)
-))
-cat(sprintf(
-  "  rarelogit, two threads  %8.2f ms   %.2fx one thread (target 1.7x)\n",
-  1000 * two[["elapsed"]], one[["elapsed"]] / two[["elapsed"]]
-))
+comparison_head("Simulation: one replicate of nine strategies")
+input <- paste(scenarios, "random scenarios")
+comparison_row(input, list(`one thread` = one), list(`plain R loop` = plain), 250)
+comparison_row(input, list(`two threads` = two), list(`one thread` = one), 1.7)

@@ -50,7 +50,7 @@ Or a list of patterns and vectors, whose names become the labels.}
 \value{
 \code{epv_design()} returns a data frame with a row per scenario: \code{epv}, \code{events_fraction},
 \code{predictors}, \code{auc}, \code{distribution}, \code{effects}, \code{n}, \code{intercept} and the list column \code{beta}.
-Any subset of its rows is a design, and so are designs joined by \code{\link[=rbind]{rbind()}}.
+Any subset of its rows is a design, and so are designs joined by \code{rbind()}.
 
 \code{simulate_data()} returns a data frame with the 0/1 outcome \code{y} and the predictors \code{x1}, \code{x2},
 and so on. Its attribute \code{"folds"} holds the cross-validation fold of each row.

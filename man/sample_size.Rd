@@ -110,14 +110,16 @@ a miss.
 
 One number for \code{calibration_slope} stands for a range around 1, so 0.9 means 0.9 to 1.1. That
 matters for ridge and lasso, which can shrink too much. Give \code{c(0.9, Inf)} for a lower limit
-only.
+only. Tuned shrinkage keeps the median slope near 1 even in tiny samples, where single models
+vary widely, so for those strategies add \code{assurance} or another target.
 }
 
 \section{Methods}{
 
 \code{"simulation"} starts from a formula, brackets the answer with a few hundred data sets, and then
 adds data sets around it until its 95\% Monte Carlo interval is within \code{precision}. The search
-goes no lower than 8 expected events. It works for any strategy.
+goes no lower than 8 expected events. It works for any strategy. For medians and assurances, the
+chance strength of each data set's signal serves as a control variate.
 
 \code{"metamodel"} solves the simplified metamodels of van Smeden et al. (2019) for \code{n}. See
 \code{\link[=expected_performance]{expected_performance()}} for their range and limits.
@@ -145,8 +147,10 @@ you are warned.
 \section{Your own case mix}{
 
 With \code{pilot}, simulated individuals are drawn from its rows and its coefficients are the truth.
-Every column of the model matrix is a candidate predictor, and selection treats the columns of a
-factor separately. A model fitted to a small pilot overstates the AUC, and so understates the
+Every column of the model matrix is a candidate predictor, including those that the pilot's own
+selection dropped, and selection treats the columns of a factor separately.
+
+A model fitted to a small pilot overstates the AUC, and so understates the
 sample size: give \code{auc} as well, such as the corrected one from \code{\link[=validate_fit]{validate_fit()}}, and the effects
 are scaled to it. Likewise \code{events_fraction} resets the intercept, as a case-control pilot needs.
 }

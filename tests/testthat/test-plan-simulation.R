@@ -70,6 +70,9 @@ test_that("a pilot supplies the case mix, in any of its forms", {
   )
   compared <- c("auc", "events_fraction", "predictors")
   for (form in forms) expect_equal(plan_from(form)[compared], plan[compared])
+  selected <- select_backward(logit_ml(update(formula, . ~ . + age + ftv), births))
+  expect_identical(selected_terms(selected), c("lwt", "race", "smoke"))
+  expect_equal(plan_from(selected)[compared], replace(plan[compared], "predictors", 6))
   rescaled <- plan_from(reference, auc = 0.8, events_fraction = 0.1)
   expect_equal(c(rescaled$auc, rescaled$events_fraction), c(0.8, 0.1))
 

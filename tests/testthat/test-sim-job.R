@@ -112,3 +112,15 @@ test_that("workers give the local result, on one thread each, even if one dies",
   expect_equal(survivors$chunk, 1:6)
   expect_identical(suppressWarnings(run_study()), expected)
 })
+
+test_that("a checkpoint of format 1 resumes from its stored chunk", {
+  directory <- withr::local_tempdir()
+  file.copy(dir(test_path("fixtures", "checkpoint-version-1"), full.names = TRUE), directory)
+  stored <- chunk_files(directory)
+  Sys.setFileTime(stored, "2000-01-01")
+  design <- epv_design(c(20, 50), 1 / 4, 12, 0.75, "normal_0.3", "equal")
+  resumed <- run_study(design, replicates = 150, checkpoint = directory)
+  expect_identical(format(file.mtime(stored), "%Y"), "2000")
+  expect_gt(length(chunk_files(directory)), length(stored))
+  expect_equal(resumed, run_study(design, replicates = 150), tolerance = 1e-5)
+})

@@ -1,7 +1,7 @@
 //! Targets for predictive performance, and how far a set of replicates is from them.
 
 use super::riley::Study;
-use crate::simulate::{Estimate, Performance, Values};
+use crate::simulate::{Controls, Estimate, Performance, Values, controlled_quantile};
 
 /// The error of a data set that gave no model or no slope, as a multiple of what is tolerated.
 pub(super) const HOPELESS: f64 = 1e9;
@@ -22,8 +22,23 @@ pub struct Goal {
     pub assurance: Option<f64>,
 }
 
+/// What one data set gave.
+#[derive(Clone, Copy)]
+pub(super) struct Trial {
+    /// `None` without a model.
+    pub performance: Option<Performance>,
+    pub controls: Controls,
+}
+
+impl Trial {
+    pub fn slope(&self) -> Option<f64> {
+        self.performance?.calibration_slope
+    }
+}
+
 impl Criterion {
-    fn metric(self, performance: &Performance) -> Option<f64> {
+    fn metric(self, trial: &Trial) -> Option<f64> {
+        let performance = trial.performance?;
         match self {
             Self::Mape(_) => Some(performance.mape),
             Self::Rmspe(_) => Some(performance.mspe.sqrt()),
@@ -68,31 +83,37 @@ impl Criterion {
 impl Goal {
     /// The average of the metric as the paper defines it, or the share of data sets that meet the
     /// criterion.
-    pub(super) fn achieved(self, replicates: &[Option<Performance>]) -> Estimate {
+    pub(super) fn achieved(self, replicates: &[Trial]) -> Estimate {
         if self.assurance.is_some() {
             let met =
                 self.relative_errors(replicates).map(|error| f64::from(u8::from(error <= 1.0)));
             return met.collect::<Values>().mean();
         }
-        let values = replicates
-            .iter()
-            .flatten()
-            .filter_map(|performance| self.criterion.metric(performance));
+        let values = replicates.iter().filter_map(|trial| self.criterion.metric(trial));
         match self.criterion {
             Criterion::Mape(_) | Criterion::AucLoss(_) => values.collect::<Values>().mean(),
             Criterion::Rmspe(_) => {
                 values.map(|rmspe| rmspe * rmspe).collect::<Values>().mean().root()
             }
-            Criterion::CalibrationSlope { .. } => values.collect::<Values>().quantile(0.5),
+            Criterion::CalibrationSlope { .. } => {
+                let pairs: Vec<_> =
+                    replicates.iter().map(|trial| (trial.slope(), trial.controls)).collect();
+                controlled_quantile(&pairs, 0.5)
+            }
         }
     }
 
     /// The logarithm of the error over what is tolerated. The goal is met where it is not positive,
     /// and it is close to linear in `ln n`.
-    pub(super) fn excess(self, replicates: &[Option<Performance>]) -> Estimate {
+    pub(super) fn excess(self, replicates: &[Trial]) -> Estimate {
         const NEGLIGIBLE: f64 = 0.05;
         let relative = match self.assurance {
-            Some(share) => self.relative_errors(replicates).collect::<Values>().quantile(share),
+            Some(share) => {
+                let errors = self.relative_errors(replicates).map(Some);
+                let pairs: Vec<_> =
+                    errors.zip(replicates.iter().map(|trial| trial.controls)).collect();
+                controlled_quantile(&pairs, share)
+            }
             None => self.criterion.relative(self.achieved(replicates)),
         };
         if relative.mcse.is_nan() {
@@ -104,27 +125,21 @@ impl Goal {
 
     /// The factor by which `n` must grow before the assured share of slopes is narrow enough to fit
     /// their range, wherever they are centred. Their spread falls only as the root of `n`.
-    pub(super) fn growth_to_narrow(self, replicates: &[Option<Performance>]) -> f64 {
+    pub(super) fn growth_to_narrow(self, replicates: &[Trial]) -> f64 {
         let (Criterion::CalibrationSlope { lowest, highest }, Some(share)) =
             (self.criterion, self.assurance)
         else {
             return 0.0;
         };
-        let slopes: Values = replicates
-            .iter()
-            .flatten()
-            .filter_map(|performance| performance.calibration_slope)
-            .collect();
+        let slopes: Values = replicates.iter().filter_map(Trial::slope).collect();
         let width =
             slopes.quantile(0.5 + 0.5 * share).value - slopes.quantile(0.5 - 0.5 * share).value;
         (width / (highest - lowest)).powi(2)
     }
 
-    fn relative_errors(self, replicates: &[Option<Performance>]) -> impl Iterator<Item = f64> {
-        replicates.iter().map(move |performance| {
-            let value =
-                performance.as_ref().and_then(|performance| self.criterion.metric(performance));
-            value.map_or(HOPELESS, |value| {
+    fn relative_errors(self, replicates: &[Trial]) -> impl Iterator<Item = f64> {
+        replicates.iter().map(move |trial| {
+            self.criterion.metric(trial).map_or(HOPELESS, |value| {
                 self.criterion.relative(Estimate { value, mcse: 0.0 }).value
             })
         })

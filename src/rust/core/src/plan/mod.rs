@@ -7,6 +7,7 @@ mod search;
 pub use criterion::{Criterion, Goal};
 pub use search::{Answer, CurvePoint, Limits, Plan, Requirement};
 
+use self::criterion::Trial;
 use crate::error::Result;
 use crate::runner::Runner;
 use crate::simulate::{Batch, Protocol, Replicate, Scenario, Strategy, Validation, simulate};
@@ -29,10 +30,12 @@ pub fn plan(
         validation: Validation::Exact,
         counts_separation: false,
     };
-    let performance =
-        |replicate: &Replicate| replicate.models[0].as_ref().map(|model| model.performance);
+    let trial = |replicate: &Replicate| Trial {
+        performance: replicate.models[0].as_ref().map(|model| model.performance),
+        controls: replicate.controls,
+    };
     search::search(study, goals, limits, |size, replicates| {
         let results = simulate(&[Batch { scenario, size, replicates }], &protocol, runner)?;
-        Ok(results.iter().flatten().map(performance).collect())
+        Ok(results.iter().flatten().map(trial).collect())
     })
 }

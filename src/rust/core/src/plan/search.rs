@@ -7,10 +7,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::criterion::{Goal, HOPELESS};
+use super::criterion::{Goal, HOPELESS, Trial};
 use super::riley::Study;
 use crate::error::Result;
-use crate::simulate::{Estimate, FEWEST_FOR_TEN_FOLDS, Performance};
+use crate::simulate::{Estimate, FEWEST_FOR_TEN_FOLDS};
 
 /// The distance between lattice points in `ln n`. Positions below are in lattice steps.
 const SPACING: f64 = 0.2;
@@ -74,11 +74,11 @@ enum Bracket {
 
 struct Lattice<F> {
     floor: f64,
-    points: BTreeMap<usize, Vec<Option<Performance>>>,
+    points: BTreeMap<usize, Vec<Trial>>,
     simulate: F,
 }
 
-impl<F: FnMut(usize, Range<usize>) -> Result<Vec<Option<Performance>>>> Lattice<F> {
+impl<F: FnMut(usize, Range<usize>) -> Result<Vec<Trial>>> Lattice<F> {
     fn size_at(&self, position: f64) -> f64 {
         self.floor * (SPACING * position).exp()
     }
@@ -147,7 +147,7 @@ impl<F: FnMut(usize, Range<usize>) -> Result<Vec<Option<Performance>>>> Lattice<
         }
     }
 
-    fn near(&self, root: Root) -> impl Iterator<Item = (f64, &[Option<Performance>])> {
+    fn near(&self, root: Root) -> impl Iterator<Item = (f64, &[Trial])> {
         let points = self.points.iter().map(|(&point, replicates)| (point as f64, &replicates[..]));
         points.filter(move |(position, _)| (position - root.position).abs() <= WINDOW)
     }
@@ -190,12 +190,8 @@ impl<F: FnMut(usize, Range<usize>) -> Result<Vec<Option<Performance>>>> Lattice<
     }
 
     fn curve(&self, goals: &[Goal]) -> Vec<CurvePoint> {
-        let describe = |(&point, replicates): (&usize, &Vec<Option<Performance>>)| {
-            let with_model = replicates
-                .iter()
-                .flatten()
-                .filter(|model| model.calibration_slope.is_some())
-                .count();
+        let describe = |(&point, replicates): (&usize, &Vec<Trial>)| {
+            let with_model = replicates.iter().filter_map(Trial::slope).count();
             CurvePoint {
                 size: self.size_at(point as f64).round() as usize,
                 replicates: replicates.len(),
@@ -218,12 +214,12 @@ fn most_in_doubt(roots: &[Root], wanted_mcse: f64) -> Option<usize> {
     doubtful.max_by(|left, right| left.1.mcse.total_cmp(&right.1.mcse)).map(|(index, _)| index)
 }
 
-/// `simulate(size, replicates)` gives those replicates' performance, or `None` without a model.
-pub fn search(
+/// `simulate(size, replicates)` runs those replicates at that size.
+pub(super) fn search(
     study: Study,
     goals: &[Goal],
     limits: Limits,
-    simulate: impl FnMut(usize, Range<usize>) -> Result<Vec<Option<Performance>>>,
+    simulate: impl FnMut(usize, Range<usize>) -> Result<Vec<Trial>>,
 ) -> Result<Answer> {
     let floor = (FEWEST_FOR_TEN_FOLDS / study.rarer_fraction()).max(study.parameters + 2.0).round();
     let mut lattice = Lattice { floor, points: BTreeMap::new(), simulate };
@@ -284,6 +280,7 @@ mod tests {
 
     use super::*;
     use crate::plan::Criterion;
+    use crate::simulate::Performance;
 
     const STUDY: Study = Study { parameters: 10.0, events_fraction: 0.2, r_squared: 0.2 };
     const LIMITS: Limits = Limits { precision: 0.03, largest_size: 1e6, replicates: None };
@@ -294,15 +291,18 @@ mod tests {
         let simulate = |size: usize, replicates: Range<usize>| {
             let size = size as f64;
             let one = |_| {
-                let noise: f64 = rng.sample(rand_distr::StandardNormal);
-                Some(Performance {
+                let [luck, other]: [f64; 2] =
+                    std::array::from_fn(|_| rng.sample(rand_distr::StandardNormal));
+                let noise = 0.6 * other - 0.8 * luck;
+                let performance = Some(Performance {
                     mspe: 0.0,
                     mape: (1.0 + 0.25 * noise) / size.sqrt(),
                     brier: 0.0,
                     delta_auc: 0.0,
                     calibration_slope: Some(size / (size + 60.0) + 2.0 * noise / size.sqrt()),
                     calibration_in_the_large: 0.0,
-                })
+                });
+                Trial { performance, controls: [luck, luck.powi(2) - 1.0, luck.powi(3)] }
             };
             Ok(replicates.map(one).collect())
         };

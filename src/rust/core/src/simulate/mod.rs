@@ -11,9 +11,9 @@ mod truth;
 mod validate;
 
 pub use metamodel::{Metamodel, fit_metamodel};
-pub use population::{CaseMix, Draw, Population, Predictors};
+pub use population::{CaseMix, Controls, Draw, Population, Predictors};
 pub use replicate::{Batch, Model, Protocol, Replicate, Scenario, simulate};
 pub use strategy::{FEWEST_FOR_TEN_FOLDS, Strategy};
-pub use summary::{Estimate, Values};
+pub use summary::{Estimate, Values, controlled_quantile};
 pub use truth::{Truth, Unreachable};
 pub use validate::{Performance, Validation};

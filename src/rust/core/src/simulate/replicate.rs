@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::population::{Draw, Population};
+use super::population::{Controls, Draw, Population};
 use super::strategy::{FEWEST_FOR_TEN_FOLDS, Strategy, assign_folds};
 use super::truth::Truth;
 use super::validate::{Performance, Validation, Validator};
@@ -45,6 +45,7 @@ pub struct Replicate {
     pub separated: bool,
     pub leave_one_out: bool,
     pub constant_predictor: bool,
+    pub controls: Controls,
     /// Per strategy; `None` if the data set was skipped or the fitter gave no model.
     pub models: Vec<Option<Model>>,
 }
@@ -148,6 +149,7 @@ impl<'a> Scenario<'a> {
         if rarer < FEWEST_ANALYSED {
             return Ok(Replicate {
                 skipped: true,
+                controls: draw.controls(),
                 models: vec![None; protocol.strategies.len()],
                 ..Replicate::default()
             });
@@ -175,6 +177,7 @@ impl<'a> Scenario<'a> {
         }
         Ok(Replicate {
             skipped: false,
+            controls: draw.controls(),
             separated: fit_of(&Strategy::Ml).is_some_and(Fit::is_separated),
             leave_one_out: rarer < FEWEST_FOR_TEN_FOLDS,
             constant_predictor: draw
