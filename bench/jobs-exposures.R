@@ -1,53 +1,53 @@
 # Times the whole rare-exposure study against logistf, measures the memory that boosting the
 # registry takes (on Linux), and times both vignettes. rarelogit has two threads.
-# Usage: Rscript bench/jobs-exposures.R
+# Usage: Rscript bench/jobs-exposures.R [study] [memory] [vignettes]
 
+source("bench/measure.R")
 options(rarelogit.threads = 2L)
+jobs <- requested(c("study", "memory", "vignettes"))
 
-timing <- function(expression) {
-  times <- system.time(expression)
-  c(elapsed = times[["elapsed"]], cpu = sum(times[c("user.self", "sys.self")]))
+if ("study" %in% jobs) {
+  study <- rarelogit::simulate_exposure_data(seed = 1)
+  # logistf cannot fit an exposure that nobody has.
+  study <- study[colSums(study) > 0]
+  peer <- timed(function() for (fit in 1:50) logistf::logistf(y ~ ., study, pl = FALSE))
+  ours <- timed(function() rarelogit::simulate_exposures(replicates = 100, seed = 1))
+  comparison_head("The rare-exposure study, on two threads")
+  comparison_row(
+    "10,000 x 50", list("100 studies, five methods, with selection" = ours),
+    list("logistf, 50 Wald-only fits" = peer), 1
+  )
 }
 
-study <- rarelogit::simulate_exposure_data(seed = 1)
-# logistf cannot fit an exposure that nobody has.
-study <- study[colSums(study) > 0]
-peer <- timing(for (fit in 1:50) logistf::logistf(y ~ ., study, pl = FALSE))
-ours <- timing(rarelogit::simulate_exposures(replicates = 100, seed = 1))
-cat(sprintf(
-  paste0(
-    "100 studies, five methods, selection and ridge's bootstraps included\n",
-    "  rarelogit %.1f s (CPU %.1f s); 50 Wald-only logistf fits %.1f s (CPU %.1f s): ",
-    "%.2f of its time (target 1)\n"
-  ),
-  ours[["elapsed"]], ours[["cpu"]], peer[["elapsed"]], peer[["cpu"]],
-  ours[["elapsed"]] / peer[["elapsed"]]
-))
+if ("memory" %in% jobs) {
+  boosting <- callr::r(function() {
+    options(rarelogit.threads = 2L)
+    registry <- rarelogit::simulate_cesir(seed = 1)
+    seconds <- system.time(rarelogit::logit_boost(
+      responsible ~ ., registry,
+      steps = 500, unpenalized = attr(registry, "confounders")
+    ))[["elapsed"]]
+    peak <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
+    list(seconds = seconds, megabytes = as.numeric(gsub("\\D", "", peak)) * 1024 / 1e6)
+  })
+  table_head(
+    "500 boosting steps with exact AIC", "Input", "Time", "Peak of the R process", "Target"
+  )
+  table_row(
+    "Synthetic registry, 50,728 x 245", format_time(boosting$seconds),
+    sprintf("%.0f MB", boosting$megabytes), "500 MB"
+  )
+}
 
-boosting <- callr::r(function() {
-  options(rarelogit.threads = 2L)
-  registry <- rarelogit::simulate_cesir(seed = 1)
-  seconds <- system.time(rarelogit::logit_boost(
-    responsible ~ ., registry,
-    steps = 500, unpenalized = attr(registry, "confounders")
-  ))[["elapsed"]]
-  peak <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
-  c(seconds = seconds, megabytes = as.numeric(gsub("\\D", "", peak)) * 1024 / 1e6)
-})
-cat(sprintf(
-  paste0(
-    "500 boosting steps with exact AIC on the synthetic registry of 50,728 drivers\n",
-    "  %.2f s; the whole R process, data included, peaks at %.0f MB (target 500)\n"
-  ),
-  boosting[["seconds"]], boosting[["megabytes"]]
-))
-
-for (name in c("doerken", "case-control")) {
-  built <- timing(rmarkdown::render(
-    file.path("vignettes", paste0(name, ".Rmd")),
-    output_dir = tempdir(), intermediates_dir = tempdir(), envir = new.env(), quiet = TRUE
-  ))
-  cat(sprintf(
-    "Vignette %s: %.0f s (CPU %.0f s; target 120)\n", name, built[["elapsed"]], built[["cpu"]]
-  ))
+if ("vignettes" %in% jobs) {
+  table_head("Building the rare-exposure vignettes, on two threads", "Vignette", "Time", "Target")
+  for (name in c("doerken", "case-control")) {
+    built <- timed(function() {
+      rmarkdown::render(
+        file.path("vignettes", paste0(name, ".Rmd")),
+        output_dir = tempdir(), intermediates_dir = tempdir(), envir = new.env(), quiet = TRUE
+      )
+    })
+    table_row(name, format_time(built$seconds), "120 s")
+  }
 }
