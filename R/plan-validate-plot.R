@@ -59,7 +59,6 @@ line_layers <- function(table, lines) {
     x = rep(table[[1L]], length(lines)), y = unlist(table[names(lines)], use.names = FALSE),
     line = factor(rep(lines, each = nrow(table)), lines)
   )
-  by_line <- function(values) stats::setNames(values[seq_along(lines)], lines)
   band <- ggplot2::aes(.data[[names(table)[1L]]], ymin = .data$conf.low, ymax = .data$conf.high)
   list(
     if (any(is.finite(table$conf.low))) {
@@ -70,8 +69,8 @@ line_layers <- function(table, lines) {
       long[is.finite(long$y), ],
       linewidth = 0.8
     ),
-    ggplot2::scale_colour_manual(NULL, values = by_line(series_colours), limits = force),
-    ggplot2::scale_linetype_manual(NULL, values = by_line(c("solid", "42", "12")), limits = force)
+    ggplot2::scale_colour_manual(NULL, values = series_colours, limits = unname(lines)),
+    ggplot2::scale_linetype_manual(NULL, values = c("solid", "42", "12"), limits = unname(lines))
   )
 }
 

@@ -18,8 +18,8 @@ plot.rarelogit_exposures <- function(x, type = c("mse", "bias", "selection_rate"
 method_scales <- function() {
   named <- function(values) stats::setNames(values[seq_along(exposure_methods)], exposure_methods)
   list(
-    ggplot2::scale_colour_manual(values = named(series_colours), limits = force),
-    ggplot2::scale_shape_manual(values = named(series_shapes), limits = force)
+    colour = ggplot2::scale_colour_manual(values = named(series_colours), limits = force),
+    shape = ggplot2::scale_shape_manual(values = named(series_shapes), limits = force)
   )
 }
 
@@ -54,7 +54,7 @@ metric_lines <- function(x, metric, groups) {
       }),
       selection_rate = ggplot2::scale_y_continuous(limits = c(0, 1), labels = percent)
     ) +
-    method_scales() +
+    unname(method_scales()) +
     ggplot2::labs(
       x = "Prevalence", y = exposure_metrics[[metric]],
       caption = "Faint points are single exposures; lines join the means of groups."
@@ -78,7 +78,7 @@ error_boxes <- function(x, groups) {
     ggplot2::facet_wrap("panel", ncol = 1L, scales = "free_x") +
     ggplot2::scale_x_discrete(labels = function(group) labels[as.integer(group)]) +
     ggplot2::coord_cartesian(ylim = reach) +
-    method_scales() +
+    method_scales()$colour +
     ggplot2::labs(
       x = "Prevalence", y = "Estimate minus truth", caption = "Extreme errors are off the scale."
     )

@@ -21,3 +21,9 @@ noise_data <- function(n, p) {
   withr::local_seed(1)
   data.frame(y = rbinom(n, 1, 0.4), x = matrix(rnorm(n * p), n))
 }
+
+# Legends and layers are only worked out when a figure is drawn.
+expect_draws <- function(figure) {
+  withr::local_pdf(NULL)
+  testthat::expect_silent(print(figure))
+}

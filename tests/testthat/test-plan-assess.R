@@ -85,8 +85,8 @@ test_that("constant, separating and certain risks have stated results", {
   ordinary <- assess_predictions(data$y, data$risk)
   for (result in list(constant, perfect, assess_predictions(y, y), ordinary)) {
     expect_output(print(result), "Calibration slope")
-    expect_silent(ggplot2::ggplot_build(plot(result)))
-    expect_silent(ggplot2::ggplot_build(plot(result, "decision")))
+    expect_draws(plot(result))
+    expect_draws(plot(result, "decision"))
   }
 })
 

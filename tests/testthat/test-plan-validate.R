@@ -124,7 +124,7 @@ test_that("every figure builds, and bad input is refused by name", {
   validation <- validate_fit(select_backward(fit), replicates = 20, seed = 1)
   expect_output(print(validation), "Inclusion")
   for (type in c("calibration", "decision", "instability", "inclusion")) {
-    expect_silent(ggplot2::ggplot_build(plot(validation, type)))
+    expect_draws(plot(validation, type))
   }
   expect_refusal(plot(validate_fit(fit, "cv", 1), "instability"), "bootstrap")
   expect_refusal(validate_fit(cohort_data()), "`fit`")

@@ -104,7 +104,7 @@ test_that("results print and plot, whole or in part", {
   expect_output(print(results), "Infinite ML estimates .* counted as 12")
   expect_output(print(results[c("method", "bias")]), "bias")
   for (type in c("mse", "bias", "selection_rate", "error")) {
-    expect_silent(ggplot2::ggplot_build(plot(results, type)))
+    expect_draws(plot(results, type))
   }
   lasso <- summary(results)[summary(results)$method == "lasso", ]
   expect_equal(summary(results[results$method == "lasso", ]), lasso, ignore_attr = "row.names")
