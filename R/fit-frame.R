@@ -33,6 +33,10 @@ update.rarelogit_fit <- function(object,
     call$formula <- stats::formula(object)
   }
   env <- new.env(parent = parent.frame())
+  # `lapply()` and its kin call a fitter by a name of their own.
+  if (identical(call[[1L]], quote(FUN)) || identical(call[[1L]], quote(.f))) {
+    call[[1L]] <- call("::", quote(rarelogit), as.name(fitter_name(object)))
+  }
   if (evaluate && !is.null(call$data) && !is_visible_data(call$data, env)) {
     if (!is.symbol(call$data) || startsWith(as.character(call$data), "..")) call$data <- quote(data)
     env[[as.character(call$data)]] <- object$model$data
@@ -41,6 +45,13 @@ update.rarelogit_fit <- function(object,
     if (!is.null(changes[[name]]) || name %in% names(call)) call[[name]] <- changes[[name]]
   }
   if (evaluate) eval(call, env) else call
+}
+
+fitter_name <- function(fit) {
+  if (fit$recipe$method == "enet" && is.null(fit$call$alpha) && fit$alpha != 0.5) {
+    return(if (fit$alpha == 0) "logit_ridge" else "logit_lasso")
+  }
+  sub("rarelogit", "logit", grep("_(ml|firth|heuristic|enet|boost)$", class(fit), value = TRUE)[1L])
 }
 
 is_visible_data <- function(expression, env) {

@@ -28,6 +28,7 @@ replay_formula <- function(model, newdata, offset) {
   env <- environment(terms)
   expressions <- attr(terms, "predvars")[-2L]
   require_variables(expressions, model, newdata, env)
+  if (!identical(newdata, model$data)) refuse_pooled_variables(model, expressions, env)
   values <- evaluate(expressions, newdata, env, "the formula in `newdata`")
   names(values) <- variable_names(terms)[-1L]
   argument <- model$offset_argument
@@ -42,6 +43,31 @@ replay_formula <- function(model, newdata, offset) {
   new <- match_variables(model, values[names(model$variables)], newdata)
   new$offset <- total_offset(c(values[attr(terms, "offset") - 1L], list(offset)), new$n)
   new
+}
+
+# `rank(x)` or `ave(x, g)` would mean something else in other rows. Such a variable shows itself by
+# changing when it is computed from a few of the fitted rows.
+refuse_pooled_variables <- function(model, expressions, env) {
+  calls <- which(is_call_each(expressions))
+  if (length(calls) == 0L || !is.data.frame(model$data)) {
+    return()
+  }
+  few <- seq_len(min(20L, length(model$trials) %/% 2L))
+  rows <- model$data[if (is.null(model$rows)) few else model$rows[few], , drop = FALSE]
+  for (i in calls) {
+    name <- variable_names(model$terms)[i + 1L]
+    fitted <- model$variables[[name]]
+    if (!is.numeric(fitted) && !is.logical(fitted)) next
+    again <- tryCatch(eval(expressions[[i + 1L]], rows, env), error = function(error) NULL)
+    fitted <- as.double(as.matrix(fitted)[few, ])
+    comparable <- (is.numeric(again) || is.logical(again)) && length(again) == length(fitted)
+    if (comparable && !isTRUE(all.equal(as.double(again), fitted))) {
+      abort(
+        quote_names(name), " depends on the other rows, so it would mean something else in ",
+        "`newdata`. Make it a column of the data, and fit again."
+      )
+    }
+  }
 }
 
 # A variable that had a value per row must come from `newdata`, never from the workspace.

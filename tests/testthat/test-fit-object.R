@@ -93,3 +93,10 @@ test_that("compare_methods() carries on past a method that cannot be used", {
   expect_output(print(comparison), "\\(ml\\) The model has more coefficients")
   expect_s3_class(update(attr(comparison, "fits")$ridge), "rarelogit_enet")
 })
+
+test_that("a fit made by lapply() can be updated", {
+  for (fitter in list(logit_ml, logit_firth, logit_heuristic)) {
+    fit <- lapply(list(low ~ lwt + smoke), fitter, data = MASS::birthwt)[[1L]]
+    expect_equal(coef(update(fit, . ~ . - smoke)), coef(fitter(low ~ lwt, MASS::birthwt)))
+  }
+})

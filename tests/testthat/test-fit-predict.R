@@ -104,3 +104,10 @@ test_that("na.exclude pads every kind of result", {
   )
   for (result in results) expect_identical(unname(is.na(result)), 1:120 <= 5)
 })
+
+test_that("a variable that depends on the other rows is not recomputed on new data", {
+  births <- MASS::birthwt
+  fit <- logit_firth(low ~ rank(lwt) + log(age) + I(age > 25), births)
+  expect_refusal(predict(fit, births[1:5, ]), "`rank(lwt)` depends on", fixed = TRUE)
+  expect_equal(predict(fit, births), predict(fit))
+})
