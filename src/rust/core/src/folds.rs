@@ -56,10 +56,16 @@ impl<'a> Splits<'a> {
                 ));
             }
             let is_in_one_fold = |weight: fn(&Unit) -> f64| {
-                let mut folds = units.iter().zip(ids).filter(|(unit, _)| weight(unit) > 0.0).map(|(_, fold)| fold);
+                let mut folds = units
+                    .iter()
+                    .zip(ids)
+                    .filter(|(unit, _)| weight(unit) > 0.0)
+                    .map(|(_, fold)| fold);
                 folds.next().is_none_or(|first| folds.all(|fold| fold == first))
             };
-            if is_in_one_fold(|unit| unit.events) && is_in_one_fold(|unit| unit.trials - unit.events) {
+            if is_in_one_fold(|unit| unit.events)
+                && is_in_one_fold(|unit| unit.trials - unit.events)
+            {
                 return Err(Error::TooFewForFolds);
             }
             return Ok(Self {

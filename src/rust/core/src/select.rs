@@ -1,10 +1,12 @@
 //! Stepwise selection of terms by (penalised) likelihood-ratio tests.
 
+use faer::Mat;
+
 use crate::error::Result;
 use crate::fit::likelihood::{Likelihood, LikelihoodFit};
 use crate::infer::test::Test;
-use crate::linalg::{difference, dot, largest_size, product};
-use crate::newton::{Constraints, Goal, Metric};
+use crate::linalg::{difference, largest_size, product};
+use crate::newton::{Constraints, Goal};
 use crate::regression::Regression;
 use crate::runner::Runner;
 use crate::sample::Sample;
@@ -121,9 +123,11 @@ impl<'a> Selection<'a> {
         };
         let removable = (0..self.terms.len())
             .filter(|&t| self.included[t] && !self.terms[t].fixed && !is_margin(t));
-        let mut candidates: Vec<Candidate> =
-            removable.map(|term| Candidate::new(&self.fit, term, &self.terms[term])).collect();
-        candidates.sort_by(|a, b| b.wald.p_value().total_cmp(&a.wald.p_value()));
+        let covariance = self.fit.best().slope.information.factor.inverse();
+        let mut candidates: Vec<Candidate> = removable
+            .map(|term| Candidate::new(&self.fit, &covariance, term, &self.terms[term]))
+            .collect();
+        candidates.sort_by(|a, b| b.wald_p_value.total_cmp(&a.wald_p_value));
         let (mut weakest, mut to_beat) = (None, threshold);
         for candidate in candidates {
             if !candidate.may_exceed(&self.fit, to_beat) {
@@ -208,22 +212,25 @@ struct Candidate {
     term: usize,
     constraints: Constraints,
     wald: Test,
+    wald_p_value: f64,
     /// The quadratic model's move to the fit without the term.
     step: Vec<f64>,
 }
 
 impl Candidate {
-    fn new(fit: &LikelihoodFit, index: usize, term: &Term) -> Self {
+    fn new(fit: &LikelihoodFit, covariance: &Mat<f64>, index: usize, term: &Term) -> Self {
         let constraints = fit.regression.holding(term.columns.iter().map(|&column| (column, 0.0)));
-        let (best, information) = (fit.best(), &fit.best().slope.information);
-        let mut theta = best.theta.clone();
-        constraints.project(&mut theta, |normal| Metric::plain(&information.factor).apply(normal));
-        let step = difference(&theta, &best.theta);
-        let wald = Test {
-            statistic: dot(&step, &product(&information.matrix, &step)),
-            df: constraints.normals.len(),
-        };
-        Self { term: index, constraints, wald, step }
+        let mut theta = fit.best().theta.clone();
+        let statistic =
+            constraints.project_and_measure(&mut theta, |normal| product(covariance, normal));
+        let wald = Test { statistic, df: constraints.normals.len() };
+        Self {
+            term: index,
+            constraints,
+            wald_p_value: wald.p_value(),
+            wald,
+            step: difference(&theta, &fit.best().theta),
+        }
     }
 
     /// Whether the exact p-value could be above `p_value`. Along a step that moves no linear

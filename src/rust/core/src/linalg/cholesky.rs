@@ -108,7 +108,12 @@ impl Cholesky {
         root
     }
 
-    /// The lower triangle of `A^-1`.
+    pub fn inverse(&self) -> Mat<f64> {
+        let root = self.inverse_root();
+        root.transpose() * &root
+    }
+
+    /// The lower triangle of `A^-1`, at a third of the cost.
     pub fn inverse_lower(&self) -> Mat<f64> {
         let root = self.inverse_root();
         let mut inverse = Mat::zeros(self.order(), self.order());

@@ -94,9 +94,18 @@ impl Constraints {
 
     /// Moves `theta` onto the constraints by the shortest way in the metric that `inverse` applies.
     pub fn project(&self, theta: &mut [f64], inverse: impl Fn(&[f64]) -> Vec<f64>) {
+        self.project_and_measure(theta, inverse);
+    }
+
+    /// Likewise, and returns the squared length of the move in that metric.
+    pub fn project_and_measure(
+        &self,
+        theta: &mut [f64],
+        inverse: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> f64 {
         let gaps =
             self.normals.iter().zip(&self.values).map(|(normal, value)| value - dot(normal, theta));
-        self.close(gaps.collect(), theta, inverse);
+        self.close(gaps.collect(), theta, inverse)
     }
 
     /// Removes the part of `step` that would leave the constraints.
@@ -104,16 +113,30 @@ impl Constraints {
         self.close(self.normals.iter().map(|normal| -dot(normal, step)).collect(), step, inverse);
     }
 
-    fn close(&self, mut gaps: Vec<f64>, vector: &mut [f64], inverse: impl Fn(&[f64]) -> Vec<f64>) {
-        if gaps.is_empty() {
-            return;
-        }
+    fn close(
+        &self,
+        gaps: Vec<f64>,
+        vector: &mut [f64],
+        inverse: impl Fn(&[f64]) -> Vec<f64>,
+    ) -> f64 {
         let moves: Vec<Vec<f64>> = self.normals.iter().map(|normal| inverse(normal)).collect();
-        let effects = Mat::from_fn(gaps.len(), gaps.len(), |i, j| dot(&self.normals[i], &moves[j]));
-        Cholesky::new(&effects).solve(&mut gaps);
+        let mut amounts = gaps.clone();
+        match &moves[..] {
+            [] => return 0.0,
+            [only] => {
+                amounts[0] = Some(dot(&self.normals[0], only))
+                    .filter(|&effect| effect > 0.0)
+                    .map_or(0.0, |effect| gaps[0] / effect)
+            }
+            _ => Cholesky::new(&Mat::from_fn(gaps.len(), gaps.len(), |i, j| {
+                dot(&self.normals[i], &moves[j])
+            }))
+            .solve(&mut amounts),
+        }
         moves
             .iter()
-            .zip(gaps)
-            .for_each(|(direction, amount)| add_scaled(vector, amount, direction));
+            .zip(&amounts)
+            .for_each(|(direction, &amount)| add_scaled(vector, amount, direction));
+        dot(&gaps, &amounts)
     }
 }

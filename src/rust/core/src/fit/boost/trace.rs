@@ -29,12 +29,11 @@ impl Trace {
 
     /// An update of the leading columns, without a penalty.
     fn refresh(&mut self, g: &[Vec<f64>]) {
-        let inverse =
-            guarded_factor(Mat::from_fn(g.len(), g.len(), |i, j| g[j][i])).inverse_lower();
+        let inverse = guarded_factor(Mat::from_fn(g.len(), g.len(), |i, j| g[j][i])).inverse();
         let row_of_a = |i: usize| {
             let mut a = vec![0.0; self.unexplained.nrows()];
             (0..g.len()).for_each(|k| {
-                add_scaled(&mut a, inverse[(i.max(k), i.min(k))], self.unexplained.col_as_slice(k))
+                add_scaled(&mut a, inverse[(i, k)], self.unexplained.col_as_slice(k))
             });
             a
         };
