@@ -2,8 +2,8 @@
 
 options(rarelogit.threads = 1L, cli.progress_show_after = Inf)
 
-# The median seconds of a call, and its value. Quick calls repeat for a second; a call that takes
-# longer than `once` seconds runs once.
+# The median seconds of a call, and its value. Calls repeat at least three times and for 0.4 s,
+# but stop once they have taken `once` seconds.
 timed <- function(job, once = 3) {
   times <- numeric()
   invisible(gc())
@@ -11,7 +11,7 @@ timed <- function(job, once = 3) {
     started <- as.numeric(Sys.time())
     value <- suppressMessages(suppressWarnings(job()))
     times <- c(times, as.numeric(Sys.time()) - started)
-    if (sum(times) > once || (sum(times) > 1 && length(times) >= 3L)) break
+    if (sum(times) > once || (sum(times) > 0.4 && length(times) >= 3L)) break
   }
   list(seconds = stats::median(times), value = value)
 }

@@ -49,7 +49,7 @@ def main(job, file, rows):
     noise = np.random.default_rng(0).normal(size=(50, 3))
     run(np.asfortranarray(noise[:, 1:]), (noise[:, 0] > 0).astype(float))
     times = []
-    while sum(times) < 1 or (len(times) < 3 and sum(times) < 3):
+    while sum(times) < 0.4 or (len(times) < 3 and sum(times) < 3):
         started = time.perf_counter()
         value = run(x, y)
         times.append(time.perf_counter() - started)

@@ -3,6 +3,7 @@
 //! Rows are padded with zeros to a multiple of [`ROW_MULTIPLE`], so kernels have no remainder
 //! loops. Where a product takes `columns`, coefficients and results follow that list.
 
+mod by_row;
 mod dense;
 mod kernels;
 mod sparse;
@@ -74,7 +75,7 @@ impl Design {
     pub fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
         let rows = self.rows();
         let height = match self {
-            Self::Dense(_) => dense::PANEL_ROWS,
+            Self::Dense(design) => design.height,
             Self::Sparse(_) => rows.max(1),
         };
         (0..rows).step_by(height).map(move |start| start..rows.min(start + height))

@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use faer::Mat;
 
+use super::by_row::ByRow;
 use super::{Moments, padded};
 use crate::linalg::{Cholesky, add_scaled, dot, sum};
 
@@ -37,7 +38,7 @@ impl SparseColumn {
         Self::new(all.len(), rows, values)
     }
 
-    fn for_each_entry(&self, mut visit: impl FnMut(usize, f64)) {
+    pub(super) fn for_each_entry(&self, mut visit: impl FnMut(usize, f64)) {
         match self {
             Self::Full(values) => crate::input::Column::Real(values).for_each_non_zero(visit),
             Self::Indexed { rows, values } => {
@@ -63,47 +64,6 @@ impl SparseColumn {
                 sums.iter().sum::<f64>() + last.sum::<f64>()
             }
         }
-    }
-}
-
-/// Rows in order of their number of entries, which makes the loops over them predictable.
-#[derive(Clone)]
-struct ByRow {
-    rows: Vec<u32>,
-    starts: Vec<usize>,
-    columns: Vec<u32>,
-    values: Vec<f64>,
-    /// Products in all rows' outer products.
-    pairs: usize,
-}
-
-impl ByRow {
-    fn new(height: usize, columns: &[SparseColumn]) -> Self {
-        let mut lengths = vec![0_u32; height];
-        columns.iter().for_each(|column| column.for_each_entry(|row, _| lengths[row] += 1));
-        let mut rows: Vec<u32> = (0..height as u32).collect();
-        rows.sort_by_key(|&row| lengths[row as usize]);
-        let (mut starts, mut next, mut total) = (vec![0], vec![0; height], 0);
-        for &row in &rows {
-            next[row as usize] = total;
-            total += lengths[row as usize] as usize;
-            starts.push(total);
-        }
-        let (mut indices, mut values) = (vec![0; total], vec![0.0; total]);
-        for (index, column) in columns.iter().enumerate() {
-            column.for_each_entry(|row, value| {
-                (indices[next[row]], values[next[row]]) = (index as u32, value);
-                next[row] += 1;
-            });
-        }
-        let pairs = lengths.iter().map(|&length| length as usize * (length as usize + 1) / 2).sum();
-        Self { rows, starts, columns: indices, values, pairs }
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (usize, &[u32], &[f64])> {
-        self.rows.iter().zip(self.starts.windows(2)).map(|(&row, span)| {
-            (row as usize, &self.columns[span[0]..span[1]], &self.values[span[0]..span[1]])
-        })
     }
 }
 
@@ -146,7 +106,7 @@ impl Sparse {
     }
 
     pub(super) fn gram_cost(&self, columns: &[usize]) -> usize {
-        let by_row = INDEXED_COST * (self.by_row().pairs + self.by_row().values.len());
+        let by_row = INDEXED_COST * self.by_row().products;
         by_row.min(self.column_gram_cost(columns, 0)) + 4 * columns.len().pow(2)
     }
 
@@ -203,56 +163,20 @@ impl Sparse {
         gram: &mut Mat<f64>,
     ) {
         let by_row = self.by_row();
-        if self.column_gram_cost(columns, from)
-            < INDEXED_COST * (by_row.pairs + by_row.values.len())
-        {
+        if self.column_gram_cost(columns, from) < INDEXED_COST * by_row.products {
             let mut weighted = vec![0.0; self.rows];
             for (j, &column) in columns.iter().enumerate().skip(from) {
                 self.columns[column].for_each_entry(|row, x| weighted[row] = x * weights[row]);
                 self.add_cross(&columns[..=j], &weighted, gram.col_as_slice_mut(j));
                 self.columns[column].for_each_entry(|row, _| weighted[row] = 0.0);
             }
-        } else if from == 0 && columns.iter().copied().eq(0..self.width()) {
-            for (row, columns, values) in by_row.iter().filter(|(row, ..)| weights[*row] != 0.0) {
-                add_outer_product(gram, columns, values, weights[row], 0);
-            }
         } else {
-            let mut positions = vec![u32::MAX; self.width()];
-            columns.iter().zip(0..).for_each(|(&column, position)| positions[column] = position);
-            let (mut entries, mut kept, mut values) = (Vec::new(), Vec::new(), Vec::new());
-            for (row, all_columns, all_values) in
-                by_row.iter().filter(|(row, ..)| weights[*row] != 0.0)
-            {
-                let placed =
-                    all_columns.iter().map(|&column| positions[column as usize]).zip(all_values);
-                entries.extend(placed.filter(|entry| entry.0 != u32::MAX));
-                entries.sort_unstable_by_key(|entry| entry.0);
-                kept.clear();
-                values.clear();
-                entries.drain(..).for_each(|(position, &value)| {
-                    kept.push(position);
-                    values.push(value);
-                });
-                let known = kept.partition_point(|&position| (position as usize) < from);
-                add_outer_product(gram, &kept, &values, weights[row], known);
-            }
+            by_row.add_upper_gram(columns, from, weights, gram);
         }
     }
 
     pub(super) fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
-        let inverse = factor.inverse_lower();
-        let mut forms = vec![0.0; self.rows];
-        for (row, columns, values) in self.by_row().iter() {
-            let mut form = 0.0;
-            for (k, (&j, &x)) in columns.iter().zip(values).enumerate() {
-                let inverse = inverse.col_as_slice(j as usize);
-                let below = columns[k + 1..].iter().zip(&values[k + 1..]);
-                let others: f64 = below.map(|(&i, value)| inverse[i as usize] * value).sum();
-                form += x * (x * inverse[j as usize] + 2.0 * others);
-            }
-            forms[row] = form;
-        }
-        forms
+        self.by_row().quadratic_forms(&factor.inverse_lower())
     }
 
     pub(super) fn row(&self, row: usize) -> Vec<f64> {
@@ -283,22 +207,5 @@ impl Sparse {
             SparseColumn::new(selected.len(), rows, values)
         };
         Self::new(selected.len(), self.columns.iter().map(select).collect())
-    }
-}
-
-/// Adds one row's upper triangle, skipping the columns of its first `known` entries.
-#[inline(always)]
-fn add_outer_product(
-    gram: &mut Mat<f64>,
-    positions: &[u32],
-    values: &[f64],
-    weight: f64,
-    known: usize,
-) {
-    for (k, (&j, &x)) in positions.iter().zip(values).enumerate().skip(known) {
-        let (target, weighted) = (gram.col_as_slice_mut(j as usize), weight * x);
-        for (&i, value) in positions[..=k].iter().zip(values) {
-            target[i as usize] += weighted * value;
-        }
     }
 }

@@ -104,9 +104,9 @@ impl Search<'_> {
             let (variance, drift) = (dot(&self.normal, &outward), dot(&self.normal, &step));
             let (rise, excess) = (dot(&slope.score, &step), slope.point.value - self.target);
             add_scaled(&mut step, ((rise + 2.0 * excess).max(0.0) / variance).sqrt(), &outward);
-            // What the other coefficients can still gain, and the square of the miss, bound the
-            // error that this step leaves.
-            let error = (rise - drift * drift / variance).abs() + excess * excess;
+            // What the other coefficients can still gain, and the square of the miss, give the
+            // error that this step leaves if the curvature is off by a fifth.
+            let error = 0.2 * (rise - drift * drift / variance).abs() + 0.05 * excess * excess;
             let mut theta = slope.point.theta.clone();
             add_scaled(&mut theta, 1.0, &step);
             let is_outside = dot(&self.normal, &theta) > self.position(origin);
@@ -127,7 +127,7 @@ impl Search<'_> {
                 break;
             }
             previous_error = error;
-            let next = objective.slope(objective.at(theta));
+            let next = objective.slope_after(objective.at(theta), slope);
             secants.record(slope, &next);
             latest = Some(next);
         }

@@ -21,7 +21,7 @@ const MAX_HALVINGS: usize = 30;
 const FIRST_RADIUS: f64 = 6.0;
 
 const THETA_TOLERANCE: f64 = 5e-9;
-const VALUE_TOLERANCE: f64 = 1e-7;
+const VALUE_TOLERANCE: f64 = 3e-7;
 
 /// A gain this small from a step that is still long means the supremum lies at infinity.
 const FLAT_GAIN: f64 = 1e-9;
@@ -108,7 +108,7 @@ impl Climb<'_> {
             };
             radius *= if limited && whole { 3.0 } else { 1.0 };
             previous_size = if whole && !limited { size } else { 0.0 };
-            let next = self.objective.slope(point);
+            let next = self.objective.slope_after(point, &slope);
             secants.record(&slope, &next);
             slope = next;
         }

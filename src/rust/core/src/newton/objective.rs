@@ -1,11 +1,13 @@
 //! The log-likelihood plus `tau ln det(information)`, and its gradient.
 
+use std::sync::Arc;
+
 use faer::Mat;
 
 use super::Background;
 use crate::data::Counts;
 use crate::design::Design;
-use crate::linalg::Cholesky;
+use crate::linalg::{Cholesky, difference, largest_size};
 use crate::logistic::{self, Loss};
 
 /// Leverage above which the plain information is a poor stand-in for the curvature.
@@ -13,6 +15,9 @@ const HIGH_LEVERAGE: f64 = 0.2;
 
 /// Leverage below which a row's pseudo-observations add nothing worth their cost.
 const LOW_LEVERAGE: f64 = 0.01;
+
+/// In log odds.
+const SHORT_STEP: f64 = 0.05;
 
 #[derive(Clone, Copy)]
 pub struct Objective<'a> {
@@ -60,7 +65,7 @@ pub struct Slope {
     pub penalty_score: Vec<f64>,
     pub information: Information,
     /// The information with Firth's pseudo-observations added, where they matter.
-    augmented: Option<Information>,
+    augmented: Option<Arc<Information>>,
     /// The variance `x' I^-1 x` of each row's linear predictor; empty without a penalty.
     pub variances: Vec<f64>,
 }
@@ -68,7 +73,7 @@ pub struct Slope {
 impl Slope {
     /// The best cheap approximation to minus the Hessian.
     pub fn curvature(&self) -> &Information {
-        self.augmented.as_ref().unwrap_or(&self.information)
+        self.augmented.as_deref().unwrap_or(&self.information)
     }
 }
 
@@ -104,7 +109,17 @@ impl<'a> Objective<'a> {
         Point { theta, value, eta, residuals, weights, likelihood_score, information }
     }
 
-    pub fn slope(&self, mut point: Point) -> Slope {
+    pub fn slope(&self, point: Point) -> Slope {
+        self.slope_with(point, None)
+    }
+
+    /// After a short step the augmented information, which only steers, need not be renewed.
+    pub fn slope_after(&self, point: Point, previous: &Slope) -> Slope {
+        let is_near = largest_size(&difference(&point.theta, &previous.point.theta)) < SHORT_STEP;
+        self.slope_with(point, previous.augmented.clone().filter(|_| is_near))
+    }
+
+    fn slope_with(&self, mut point: Point, augmented: Option<Arc<Information>>) -> Slope {
         let (design, columns) = (self.design, self.design.all_columns());
         let compute = || Information::new(design.gram(&columns, &point.weights));
         let information = point.information.take().unwrap_or_else(compute);
@@ -120,12 +135,16 @@ impl<'a> Objective<'a> {
             background.add_penalty_score(self.tau, &information.factor, &mut penalty_score);
         }
         crate::linalg::add_scaled(&mut score, 1.0, &penalty_score);
-        let augmented = leverages.iter().any(|&leverage| leverage > HIGH_LEVERAGE).then(|| {
+        let is_needed =
+            augmented.is_none() && leverages.iter().any(|&leverage| leverage > HIGH_LEVERAGE);
+        let augmented = augmented.or(is_needed.then(|| {
             for (leverage, weight) in leverages.iter_mut().zip(&point.weights) {
                 *leverage *= if *leverage > LOW_LEVERAGE { 2.0 * self.tau * weight } else { 0.0 };
             }
-            Information::new(design.gram_of_few_rows(&leverages) + &information.matrix)
-        });
+            let mut matrix = design.gram_of_few_rows(&leverages);
+            matrix += &information.matrix;
+            Arc::new(Information::new(matrix))
+        }));
         Slope { point, score, penalty_score, information, augmented, variances }
     }
 

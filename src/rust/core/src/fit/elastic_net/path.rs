@@ -27,7 +27,7 @@ impl Accuracy {
     pub fn tolerance(self) -> f64 {
         match self {
             Self::Predictions => 4e-4,
-            Self::Path => 2.5e-5,
+            Self::Path => 1.2e-5,
             Self::Exact => 1e-10,
         }
     }

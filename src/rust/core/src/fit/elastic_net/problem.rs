@@ -66,6 +66,8 @@ pub(super) struct Coordinate {
     pub upper: f64,
     /// The size of score that lambda 1 would cancel if alpha were 1.
     pub entry_score: f64,
+    /// The column's sum of squares over the trials.
+    pub squares: f64,
     /// Whether it may rest on a few rows, so that its curvature changes apart from the others'.
     pub binary: bool,
 }
@@ -77,6 +79,7 @@ impl Coordinate {
         lower: f64::NEG_INFINITY,
         upper: f64::INFINITY,
         entry_score: 0.0,
+        squares: 0.0,
         binary: false,
     };
 
@@ -121,6 +124,7 @@ impl<'a> Problem<'a> {
             coordinate.entry_score = total * factor * unit;
             coordinate.l1 = penalty.alpha * coordinate.entry_score;
             coordinate.l2 = (1.0 - penalty.alpha) * coordinate.entry_score * unit;
+            coordinate.squares = total * (spread.sd.powi(2) + spread.mean.powi(2));
             coordinate.binary = scaling.binary;
             if let Some(limits) = &penalty.limits {
                 coordinate.lower = limits.lower[column - first] / scaling.factor;

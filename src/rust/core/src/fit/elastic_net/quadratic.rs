@@ -63,7 +63,7 @@ impl Quadratic<'_> {
         if face.as_ref().is_some_and(fits) {
             return true;
         }
-        if sweeps < free().count() / 24 {
+        if sweeps < free().count() / 48 {
             return false;
         }
         let positions: Vec<usize> = free().collect();

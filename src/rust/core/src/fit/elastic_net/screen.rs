@@ -19,7 +19,8 @@ struct Outsider {
 
 pub(super) struct Screen<'a> {
     problem: &'a Problem<'a>,
-    lengths: Vec<f64>,
+    /// Turns a weighted sum of squares into a bound on the plain one.
+    least_trials: f64,
     outsiders: Vec<Outsider>,
     references: Vec<Vec<f64>>,
     round: usize,
@@ -27,21 +28,22 @@ pub(super) struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     pub fn new(problem: &'a Problem, columns: &[usize]) -> Self {
-        let design = problem.design;
-        let used: Vec<f64> =
-            problem.counts.trials.iter().map(|&trials| f64::from(trials > 0.0)).collect();
-        let moments =
-            design.moments(&design.all_columns(), &vec![0.0; design.width()], &used, &used);
-        let lengths = moments.iter().map(|moments| moments.squares.sqrt()).collect();
+        let least_trials = problem
+            .counts
+            .trials
+            .iter()
+            .filter(|&&trials| trials > 0.0)
+            .fold(f64::INFINITY, |a, &b| a.min(b));
         let mut screen =
-            Self { problem, lengths, outsiders: Vec::new(), references: Vec::new(), round: 0 };
+            Self { problem, least_trials, outsiders: Vec::new(), references: Vec::new(), round: 0 };
         screen.take_back(columns);
         screen
     }
 
     pub fn take_back(&mut self, columns: &[usize]) {
         for &column in columns {
-            let length = self.lengths[column] / self.problem.coordinates[column].l1;
+            let coordinate = &self.problem.coordinates[column];
+            let length = (coordinate.squares / self.least_trials).sqrt() / coordinate.l1;
             self.outsiders.push(Outsider {
                 column,
                 length,
