@@ -12,7 +12,7 @@ run_tests = $(WITH_TEST_LIBRARY) NOT_CRAN=true Rscript -e \
   'testthat::test_dir("$(1)", package = "rarelogit", load_package = "installed", reporter = "check")'
 
 .PHONY: demo install test test-rust test-r test-peers test-library document lint check bench \
-  release clean
+  site release clean
 .NOTPARALLEL:
 
 demo: install
@@ -22,10 +22,11 @@ install:
 	sh tools/setup.sh Imports
 	R CMD INSTALL --preclean .
 
-test: test-rust test-r
+test: test-r test-rust
 
+# The whole workspace, so that crates get the features they have in the package and are not rebuilt.
 test-rust:
-	cargo test --release --locked $(MANIFEST) --package rarelogit-core
+	cargo test --release --locked $(MANIFEST) --workspace
 
 test-r:
 	sh tools/setup.sh Imports Config/Needs/test
@@ -57,6 +58,9 @@ bench: test-library .build/python
 .build/python: bench/requirements.txt
 	python3 -m venv $@
 	$@/bin/pip install --quiet --requirement $<
+
+site: test-library
+	$(WITH_TEST_LIBRARY) Rscript -e 'pkgdown::build_site(install = FALSE, preview = FALSE)'
 
 release:
 	sh tools/release.sh
