@@ -28,7 +28,8 @@ impl Dense {
         let mut values = vec![0.0; padded(rows)];
         let height = padded(rows.div_ceil(rows.div_ceil(TALLEST_PANEL).max(1)).max(1));
         // A stride that is a power of two would map every column to the same cache sets.
-        let stride = if height.next_multiple_of(16) % 256 == 0 { height + 16 } else { height };
+        let stride =
+            if height.next_multiple_of(16).is_multiple_of(256) { height + 16 } else { height };
         let mut panels: Vec<Mat<f64>> =
             values.chunks(height).map(|_| Mat::with_capacity(stride, width)).collect();
         for (panel, values) in panels.iter_mut().zip(values.chunks(height)) {
