@@ -99,8 +99,9 @@ linear_combination <- function(model, rows, coefficients) {
 
 # sqrt(x' V x) for each row, in blocks so that a sparse `x` is never dense as a whole.
 row_errors <- function(x, covariance) {
-  block <- (seq_len(nrow(x)) - 1L) %/% ceiling(1e7 / ncol(x))
-  variances <- lapply(split(seq_len(nrow(x)), block), function(rows) {
+  height <- ceiling(1e6 / ncol(x))
+  variances <- lapply(seq_len(ceiling(nrow(x) / height)) - 1L, function(block) {
+    rows <- seq.int(block * height + 1, min(nrow(x), (block + 1) * height))
     part <- as.matrix(x[rows, , drop = FALSE])
     rowSums((part %*% covariance) * part)
   })

@@ -107,11 +107,12 @@ forget_columns <- function(model) {
 
 # The model matrix with its intercept column: a base matrix, or a dgCMatrix if `x` is one.
 design_matrix <- function(model, x = model$x, n = length(model$trials)) {
+  ones <- if (model$intercept) rep(1, n)
   if (is.list(x)) {
-    x <- matrix(as.double(unlist(x, use.names = FALSE)), n, length(x))
-  }
-  if (model$intercept) {
-    x <- cbind(rep(1, n), x)
+    x <- as.double(unlist(list(ones, x), use.names = FALSE))
+    dim(x) <- c(n, length(model$names))
+  } else if (model$intercept) {
+    x <- cbind(ones, x)
   }
   dimnames(x) <- list(NULL, model$names)
   x

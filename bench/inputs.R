@@ -1,5 +1,5 @@
-# The inputs on which speed is compared. Each is a list of a dense matrix `x` (sparse for `million`),
-# a 0/1 outcome `y`, and where they make sense `sparse`, `data` and `formula`.
+# The inputs on which speed is compared. Each is a list of a matrix `x` (dense except for
+# `million`), a 0/1 outcome `y`, and where they make sense `sparse`, `data` and `formula`.
 
 log_spaced <- function(from, to, length) exp(seq(log(from), log(to), length.out = length))
 

@@ -117,7 +117,9 @@ jobs <- list(
     firth_profile, "Firth with all profile limits and tests",
     c(targets(3, 3, 5, 50, 0.5), others[c("tiny", "few_events", "near_separated")])
   ),
-  logistf = list(logistf_drop_in, "`logistf()`", c(small = 10, clinical = 30, rare = 500, tiny = 1)),
+  logistf = list(
+    logistf_drop_in, "`logistf()`", c(small = 10, clinical = 30, rare = 500, tiny = 1)
+  ),
   lasso = list(
     lasso_path, "Lasso path", c(targets(2, 2, 5, 3, 2, 2), others, million = 1),
     "Objective above glmnet's"
@@ -138,7 +140,10 @@ jobs <- list(
 for (job in jobs[requested(names(jobs))]) {
   do.call(comparison_head, job[-c(1L, 3L)])
   for (name in intersect(names(job[[3L]]), requested(names(makers)))) {
-    result <- job[[1L]](bench_input(name))
-    comparison_row(name, result[[1L]], result[[2L]], job[[3L]][[name]], result[[3L]])
+    # A peer that fails on one input must not end the run.
+    try({
+      result <- job[[1L]](bench_input(name))
+      comparison_row(name, result[[1L]], result[[2L]], job[[3L]][[name]], result[[3L]])
+    })
   }
 }

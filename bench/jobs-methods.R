@@ -30,7 +30,9 @@ for (name in c("small", "tall")) {
   )
   ours <- rarelogit::logit_firth(y ~ ., data)
   theirs <- glm(y ~ ., binomial, data)
-  compare(label("predict()"), function() predict(ours, data), glm = function() predict(theirs, data))
+  compare(
+    label("predict()"), function() predict(ours, data), glm = function() predict(theirs, data)
+  )
   compare(
     label("predict(se.fit = TRUE)"), function() predict(ours, data, se.fit = TRUE),
     glm = function() predict(theirs, data, se.fit = TRUE)
@@ -43,7 +45,8 @@ for (name in c("small", "tall")) {
     glmnet = function() glmnet::glmnet(x, y, "binomial", lambda = 0.01)
   )
   compare(
-    label("predict() of a lasso"), function() predict(lasso, x), glmnet = function() predict(peer, x)
+    label("predict() of a lasso"), function() predict(lasso, x),
+    glmnet = function() predict(peer, x)
   )
 }
 

@@ -25,7 +25,8 @@ table_head(
   "registry, 101,456 rows", "5,000 rows, 200 columns"
 )
 for (name in names(fitters)) {
-  growth <- function(pair) seconds(fitters[[name]], pair[[2L]]) / seconds(fitters[[name]], pair[[1L]])
+  fitter <- fitters[[name]]
+  growth <- function(pair) seconds(fitter, pair[[2L]]) / seconds(fitter, pair[[1L]])
   table_row(name, sprintf("%.1fx", vapply(pairs, growth, 0)))
 }
 
@@ -35,7 +36,9 @@ fit <- rarelogit::logit_firth(clinical$x, clinical$y)
 scanned <- indicators(20000, log_spaced(0.01, 0.0005, 1000))
 design <- rarelogit::epv_design()[seq(1, 4032, by = 101), ]
 threaded <- list(
-  "Lasso cross-validation, registry" = function() rarelogit::logit_lasso(registry$sparse, registry$y),
+  "Lasso cross-validation, registry" = function() {
+    rarelogit::logit_lasso(registry$sparse, registry$y)
+  },
   "Ridge cross-validation, 20,000 x 20" = function() rarelogit::logit_ridge(clinical$x, clinical$y),
   "Profile limits, 20,000 x 20" = function() confint(fit),
   "Scan of 1,000 exposures" = function() rarelogit::scan_exposures(y ~ ., clinical$data, scanned),

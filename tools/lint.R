@@ -3,6 +3,9 @@
 # lintr looks the package's own functions up in its namespace. Compiled code is not needed.
 suppressWarnings(pkgload::load_all(compile = FALSE, quiet = TRUE))
 
+# The benchmark scripts call these helpers.
+source("bench/measure.R")
+
 files <- commandArgs(trailingOnly = TRUE)
 lints <- if (length(files) > 0L) do.call(c, lapply(files, lintr::lint)) else lintr::lint_dir()
 for (lint in lints) print(lint)

@@ -1,5 +1,6 @@
 //! Why a request cannot be met. Messages are shown to users.
 
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::fmt;
 
 pub type Result<T> = std::result::Result<T, Error>;
@@ -97,8 +98,27 @@ pub fn ensure_memory(values: usize) -> Result<()> {
     if values < ALWAYS_AVAILABLE {
         return Ok(());
     }
-    let mut trial = Vec::<f64>::new();
-    let reserved = trial.try_reserve_exact(values);
-    std::hint::black_box(&trial);
-    reserved.map_err(|_| Error::Memory { bytes: values.saturating_mul(8) })
+    // The system allocator is asked, since others may reserve what the machine does not have.
+    let available = Layout::array::<f64>(values).is_ok_and(|layout| {
+        // SAFETY: the layout is not empty, and the block is freed with it.
+        unsafe {
+            let block = std::hint::black_box(System.alloc(layout));
+            if !block.is_null() {
+                System.dealloc(block, layout);
+            }
+            !block.is_null()
+        }
+    });
+    if available { Ok(()) } else { Err(Error::Memory { bytes: values.saturating_mul(8) }) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn more_than_any_machine_has_is_refused() {
+        assert_eq!(ensure_memory(1 << 20), Ok(()));
+        assert_eq!(ensure_memory(1 << 57), Err(Error::Memory { bytes: 1 << 60 }));
+    }
 }
