@@ -5,7 +5,8 @@
 #'
 #' The metamodels use only `n`, `predictors` and `events_fraction`, and average over AUCs of 0.65 to
 #' 0.85 and over the paper's kinds of predictors. They describe MSPE and MAPE well, but the
-#' calibration slope and the change in AUC only roughly, since those depend on the AUC. They were
+#' calibration slope and the change in AUC only roughly: those depend on the AUC, and the
+#' rounding of the published coefficients alone can move a slope by 0.02 or more. They were
 #' fitted to 3 to 50 events per variable, 4 to 12 predictors and events fractions of 1/16 to 1/2.
 #' Outside those ranges the result is flagged, with a warning. An events fraction above 1/2 is
 #' treated as one minus itself.

@@ -1,3 +1,17 @@
+#' The study of van Smeden et al., rerun
+#'
+#' The result of `simulate_performance(epv_design(), replicates = 200, seed = 2019)`: the paper's
+#' 4,032 scenarios and nine strategies, with exact validation. These are this package's simulations,
+#' not the authors' results. `vignette("van-smeden")` compares the two.
+#'
+#' @format A data frame with 36,288 rows and the columns of [simulate_performance()], except for the
+#'   true coefficients, the standard deviations and the errors of the quartiles. Metrics have four
+#'   significant digits, and their errors two.
+#' @inherit epv_design references
+#' @examples
+#' plot(van_smeden_study, "mape")
+"van_smeden_study"
+
 #' The published metamodels of van Smeden et al.
 #'
 #' Tables 4 to 8 of the paper, as printed. To predict from them use [published_metamodel()], which

@@ -81,8 +81,7 @@ average over the paper's four patterns of effects.
 }
 
 \examples{
-design <- epv_design(c(5, 20), auc = 0.75, distribution = "normal_0", effects = "equal")
-fit_metamodel(simulate_performance(design, 20, "ml"), "mape")
+fit_metamodel(van_smeden_study, "mape", "ml", seed = 1)
 
 paper <- published_metamodel("mape", "ml")
 paper

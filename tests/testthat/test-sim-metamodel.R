@@ -56,3 +56,27 @@ test_that("published full and simplified metamodels agree on average over the de
     }
   }
 })
+
+test_that("the shipped study reproduces the paper's slopes and empty models", {
+  expect_identical(nrow(van_smeden_study), 9L * 4032L)
+  for (outcome in c("mspe", "mape", "brier")) {
+    for (strategy in unique(van_smeden_study$strategy)) {
+      expect_within(
+        coef(fit_metamodel(van_smeden_study, outcome, strategy, seed = 1))[-1L],
+        coef(published_metamodel(outcome, strategy))[-1L],
+        if (strategy %in% c("hs", "ridge", "lasso")) 0.05 else 0.03
+      )
+    }
+  }
+  rates <- with(van_smeden_study, 100 * tapply(empty_model / replicates, strategy, mean))
+  paper <- c(ml_p = 3.22, ml_aic = 0.89, firth_p = 3.56, firth_aic = 1.01, lasso = 3.69)
+  expect_within(rates[names(paper)], paper, 0.4)
+})
+
+test_that("the shipped study is what the engine gives today", {
+  design <- one_scenario(epv = 5, distribution = c("binary", "normal_0.3"))
+  fresh <- simulate_performance(design, van_smeden_study$replicates[1L], seed = 2019)
+  both <- merge(fresh, van_smeden_study, by = c(names(design)[1:6], "strategy"))
+  expect_identical(nrow(both), 18L)
+  expect_within(both$mape.x, both$mape.y, 0.25 * both$mape_mcse.x)
+})
