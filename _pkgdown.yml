@@ -25,15 +25,19 @@ reference:
   - title: Tables and figures
     contents: has_concept("reporting")
   - title: Planning and validation
-    contents: has_concept(c("planning", "validation"))
+    contents:
+      - has_concept("planning")
+      - has_concept("validation")
   - title: Simulation
     contents:
-      - has_concept(c("simulation", "rare exposures"))
+      - has_concept("simulation")
+      - has_concept("rare exposures")
       - rarelogit_performance
       - rarelogit_exposures
       - starts_with("van_smeden")
   - title: Replacements for logistf and glmnet
     contents:
-      - has_concept(c("replacements for logistf", "replacements for glmnet"))
+      - has_concept("replacements for logistf")
+      - has_concept("replacements for glmnet")
       - as_rarelogit
       - tidy.rarelogit_logistf
