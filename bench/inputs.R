@@ -51,7 +51,7 @@ makers <- list(
   tall = function(k) cohort(100000 * k, 50, 20, -3),
   rare = function(k) exposures(10000 * k, log_spaced(0.03, 0.00005, 50)),
   registry = function(k) {
-    exposures(50728 * k, log_spaced(0.02, 0.00005, 234), log_spaced(0.5, 0.05, 16))
+    exposures(round(50728 * k), log_spaced(0.02, 0.00005, 234), log_spaced(0.5, 0.05, 16))
   },
   wide = function(k) cohort(500 * k, 10000, 20, 0, correlation = 0.1),
   tiny = function(k) cohort(20 * k, 2, 2, 0),
