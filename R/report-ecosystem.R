@@ -5,7 +5,7 @@
 #'
 #' | Package | Use | Inference |
 #' |---|---|---|
-#' | broom | [`tidy()`, `glance()`, `augment()`][tidy.rarelogit_fit] | Profile |
+#' | broom | `tidy()`, `glance()`, `augment()` | Profile |
 #' | parameters, insight | `model_parameters()`, `get_data()`, `model_info()` | Profile |
 #' | emmeans | `emmeans()`, `contrast()`, `emtrends()` | Wald |
 #' | marginaleffects | `predictions()`, `avg_comparisons()`, `avg_slopes()` | Delta method |

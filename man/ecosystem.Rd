@@ -10,7 +10,7 @@ install rarelogit.
 \details{
 \tabular{lll}{
    Package \tab Use \tab Inference \cr
-   broom \tab \link[=tidy.rarelogit_fit]{\code{tidy()}, \code{glance()}, \code{augment()}} \tab Profile \cr
+   broom \tab \code{tidy()}, \code{glance()}, \code{augment()} \tab Profile \cr
    parameters, insight \tab \code{model_parameters()}, \code{get_data()}, \code{model_info()} \tab Profile \cr
    emmeans \tab \code{emmeans()}, \code{contrast()}, \code{emtrends()} \tab Wald \cr
    marginaleffects \tab \code{predictions()}, \code{avg_comparisons()}, \code{avg_slopes()} \tab Delta method \cr
