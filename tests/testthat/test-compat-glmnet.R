@@ -1,7 +1,7 @@
 # Expected values come from a slow plain-R coordinate descent, or a closed form.
 
-x <- three_columns()$x
-y <- three_columns()$y
+x <- signal_data()$x
+y <- signal_data()$y
 lasso <- c(-0.15457425, 2.5001749, -1.4656485, 0)
 at <- function(x, y, lambda = 0.02, ...) coef(glmnet(x, y, "binomial", lambda = lambda, ...))
 

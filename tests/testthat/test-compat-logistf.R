@@ -1,6 +1,6 @@
 # Expected values come from a slow plain-R maximiser of the penalised likelihood, or a closed form.
 
-data <- small_study()
+data <- cohort_data()
 firth <- c(-0.75094485, 1.1822057, 0.82096742)
 
 test_that("a fit has logistf's fields, class and augmented covariance", {
