@@ -143,7 +143,7 @@ logistf_state <- function(model, recipe, result) {
     linear_predictor = result$linear_predictor, na.action = model$na.action, model = model,
     recipe = recipe, format_version = fit_format_version
   )
-  new_likelihood_fit(state, result)
+  add_details.rarelogit_likelihood(state, result)
 }
 
 new_logistf <- function(found, profiled, call) {

@@ -59,7 +59,8 @@ logit_boost <- function(..., steps = 500, penalty = NULL, stop = c("aic", "bic",
   fit_model(model, recipe, match.call())
 }
 
-new_boost_fit <- function(fit, details) {
+#' @export
+add_details.rarelogit_boost <- function(fit, details) {
   refuse_unbounded(fit, details$unbounded)
   fit$step <- details$step
   fit$penalty <- details$penalty
@@ -78,9 +79,28 @@ new_boost_fit <- function(fit, details) {
       "Raise `steps` or lower `penalty`."
     ))
   }
-  class(fit) <- c("rarelogit_boost", "rarelogit_fit")
   fit
 }
+
+#' @export
+fit_title.rarelogit_boost <- function(fit) "Boosted logistic regression"
+
+#' @export
+fitter_name.rarelogit_boost <- function(fit) "logit_boost"
+
+#' @export
+fit_tuning.rarelogit_boost <- function(fit) {
+  paste0(
+    sprintf("Step: %d of %d", fit$step, nrow(fit$path) - 1L),
+    switch(fit$recipe$stop, aic = ", by AIC", bic = ", by BIC", none = "",
+      cv = paste(", by", describe_folds(fit$recipe$folds))
+    ),
+    "; penalty ", format_count(signif(fit$penalty, 3L))
+  )
+}
+
+#' @export
+fit_df.rarelogit_boost <- function(fit) fit$path$df[fit$step + 1L]
 
 # The fit as if it had stopped at `step`, as far as coefficients go.
 boost_at <- function(fit, step) {

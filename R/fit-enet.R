@@ -115,7 +115,8 @@ check_lambda <- function(lambda) {
   as.double(lambda)
 }
 
-new_enet_fit <- function(fit, details) {
+#' @export
+add_details.rarelogit_enet <- function(fit, details) {
   refuse_unbounded(fit, details$unbounded)
   fit$alpha <- fit$recipe$alpha
   fit$lambda <- details$lambda[details$chosen]
@@ -129,8 +130,42 @@ new_enet_fit <- function(fit, details) {
       "Leave out `lambda` and `grid` to let the path find its own end."
     ))
   }
-  class(fit) <- c("rarelogit_enet", "rarelogit_fit")
   fit
+}
+
+#' @export
+fit_title.rarelogit_enet <- function(fit) {
+  switch(as.character(fit$alpha),
+    "0" = "Ridge logistic regression",
+    "1" = "Lasso logistic regression",
+    sprintf("Elastic-net logistic regression (alpha = %g)", fit$alpha)
+  )
+}
+
+#' @export
+fitter_name.rarelogit_enet <- function(fit) {
+  if (!is.null(fit$call$alpha) || fit$alpha == 0.5) {
+    return("logit_enet")
+  }
+  if (fit$alpha == 0) "logit_ridge" else "logit_lasso"
+}
+
+#' @export
+fit_tuning.rarelogit_enet <- function(fit) {
+  recipe <- fit$recipe
+  paste0(
+    sprintf("Lambda: %.3g", fit$lambda),
+    if (!is.null(recipe$folds)) {
+      sprintf(", by %s (%s, rule \"%s\")", describe_folds(recipe$folds), recipe$measure, recipe$rule)
+    } else if (nrow(fit$path) > 1L) {
+      sprintf(", the last of a path of %d; none was chosen", nrow(fit$path))
+    }
+  )
+}
+
+#' @export
+resampling_recipe.rarelogit_enet <- function(fit) {
+  if (is.null(fit$recipe$folds)) replace(fit$recipe, "lambda", fit$lambda) else fit$recipe
 }
 
 # Solves again at `lambda`: one number, or "min" or "1se" on the same folds.
@@ -150,7 +185,8 @@ enet_at <- function(fit, lambda) {
 }
 
 # The trace of the hat matrix of the active columns. For the lasso, their number.
-enet_df <- function(fit) {
+#' @export
+fit_df.rarelogit_enet <- function(fit) {
   model <- fit$model
   active <- fit$finite_coefficients != 0 | model$assign == 0L
   if (fit$alpha == 1 || fit$lambda == 0 || !any(active)) {

@@ -47,13 +47,6 @@ update.rarelogit_fit <- function(object,
   if (evaluate) eval(call, env) else call
 }
 
-fitter_name <- function(fit) {
-  if (fit$recipe$method == "enet" && is.null(fit$call$alpha) && fit$alpha != 0.5) {
-    return(if (fit$alpha == 0) "logit_ridge" else "logit_lasso")
-  }
-  sub("rarelogit", "logit", grep("_(ml|firth|heuristic|enet|boost)$", class(fit), value = TRUE)[1L])
-}
-
 is_visible_data <- function(expression, env) {
   tryCatch(!is.function(eval(expression, env)), error = function(error) FALSE)
 }

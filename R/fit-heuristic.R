@@ -31,7 +31,8 @@ logit_heuristic <- function(..., fallback = c("null", "ml")) {
   fit_model(model_data(...), list(method = "heuristic", fallback = fallback), match.call())
 }
 
-new_heuristic_fit <- function(fit, details) {
+#' @export
+add_details.rarelogit_heuristic <- function(fit, details) {
   fit$shrinkage <- details$applied_factor
   fit$estimated_shrinkage <- details$estimated_factor
   fit$estimable <- details$estimate$estimable
@@ -42,6 +43,14 @@ new_heuristic_fit <- function(fit, details) {
       "would. The slopes were ", if (fit$shrinkage == 0) "set to 0." else "left unshrunk."
     ))
   }
-  class(fit) <- c("rarelogit_heuristic", "rarelogit_fit")
   fit
 }
+
+#' @export
+fit_title.rarelogit_heuristic <- function(fit) "Logistic regression with heuristic shrinkage"
+
+#' @export
+fitter_name.rarelogit_heuristic <- function(fit) "logit_heuristic"
+
+#' @export
+fit_tuning.rarelogit_heuristic <- function(fit) sprintf("Shrinkage factor: %.3g", fit$shrinkage)

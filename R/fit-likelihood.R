@@ -75,7 +75,8 @@ likelihood_recipe <- function(tau, correction = "none") {
   list(method = "likelihood", tau = tau, correction = if (tau > 0) correction else "none")
 }
 
-new_likelihood_fit <- function(fit, details) {
+#' @export
+add_details.rarelogit_likelihood <- function(fit, details) {
   estimate <- details$estimate
   fit <- c(fit, list(
     tau = fit$recipe$tau, correction = fit$recipe$correction, maxima = estimate$maxima,
@@ -95,6 +96,25 @@ new_likelihood_fit <- function(fit, details) {
   class(fit) <- c(estimator, "rarelogit_likelihood", "rarelogit_fit")
   fit
 }
+
+#' @export
+fit_title.rarelogit_ml <- function(fit) "Maximum likelihood logistic regression"
+
+#' @export
+fit_title.rarelogit_firth <- function(fit) {
+  recipe <- fit$recipe
+  paste0(
+    "Firth logistic regression",
+    if (recipe$correction != "none") paste(" with", toupper(recipe$correction)),
+    if (recipe$tau != 0.5) sprintf(" (tau = %g)", recipe$tau)
+  )
+}
+
+#' @export
+fitter_name.rarelogit_ml <- function(fit) "logit_ml"
+
+#' @export
+fitter_name.rarelogit_firth <- function(fit) "logit_firth"
 
 firth_notes <- function(fit) {
   events <- sum(fit$model$events)

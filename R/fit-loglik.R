@@ -44,14 +44,6 @@ df.residual.rarelogit_fit <- function(object, ...) {
   sum(object$model$trials > 0) - fit_df(object)
 }
 
-fit_df <- function(fit) {
-  switch(fit$recipe$method,
-    enet = enet_df(fit),
-    boost = fit$path$df[fit$step + 1L],
-    length(fit$estimable)
-  )
-}
-
 # Through the beta function, which allows counts that are not whole.
 log_binomial_coefficients <- function(model) {
   # Only a binary outcome has one `size` for all its rows.

@@ -24,12 +24,8 @@ fit_model <- function(model, recipe, call = NULL) {
     call = call,
     format_version = fit_format_version
   )
-  fit <- switch(recipe$method,
-    likelihood = new_likelihood_fit(fit, result$details),
-    heuristic = new_heuristic_fit(fit, result$details),
-    enet = new_enet_fit(fit, result$details),
-    boost = new_boost_fit(fit, result$details)
-  )
+  class(fit) <- c(paste0("rarelogit_", recipe$method), "rarelogit_fit")
+  fit <- add_details(fit, result$details)
   notes <- .subset2(fit, "notes")
   for (kind in names(notes)) warn(notes[[kind]], kind = kind)
   fit

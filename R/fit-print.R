@@ -18,28 +18,6 @@ print.rarelogit_fit <- function(x, digits = max(3L, getOption("digits") - 3L), m
   invisible(x)
 }
 
-fit_title <- function(fit) {
-  recipe <- fit$recipe
-  switch(recipe$method,
-    likelihood = if (recipe$tau == 0) {
-      "Maximum likelihood logistic regression"
-    } else {
-      paste0(
-        "Firth logistic regression",
-        if (recipe$correction != "none") paste(" with", toupper(recipe$correction)),
-        if (recipe$tau != 0.5) sprintf(" (tau = %g)", recipe$tau)
-      )
-    },
-    heuristic = "Logistic regression with heuristic shrinkage",
-    enet = switch(as.character(recipe$alpha),
-      "0" = "Ridge logistic regression",
-      "1" = "Lasso logistic regression",
-      sprintf("Elastic-net logistic regression (alpha = %g)", recipe$alpha)
-    ),
-    boost = "Boosted logistic regression"
-  )
-}
-
 # `do.call()` puts whole data sets into a call, so only its start is shown.
 describe_call <- function(call) {
   if (is.null(call)) {
@@ -64,30 +42,6 @@ describe_outcome <- function(model) {
 }
 
 count_of <- function(count, noun) paste0(format_count(count), " ", noun, if (count != 1) "s")
-
-# One line on how much was shrunk and why; NULL for likelihood fits.
-fit_tuning <- function(fit) {
-  recipe <- fit$recipe
-  switch(recipe$method,
-    heuristic = sprintf("Shrinkage factor: %.3g", fit$shrinkage),
-    enet = paste0(
-      sprintf("Lambda: %.3g", fit$lambda),
-      if (!is.null(recipe$folds)) {
-        folds <- describe_folds(recipe$folds)
-        sprintf(", by %s (%s, rule \"%s\")", folds, recipe$measure, recipe$rule)
-      } else if (nrow(fit$path) > 1L) {
-        sprintf(", the last of a path of %d; none was chosen", nrow(fit$path))
-      }
-    ),
-    boost = paste0(
-      sprintf("Step: %d of %d", fit$step, nrow(fit$path) - 1L),
-      switch(recipe$stop, aic = ", by AIC", bic = ", by BIC", none = "",
-        cv = paste(", by", describe_folds(recipe$folds))
-      ),
-      "; penalty ", format_count(signif(fit$penalty, 3L))
-    )
-  )
-}
 
 describe_folds <- function(folds) {
   count <- if (is.null(folds$ids)) folds$count else max(folds$ids)

@@ -77,9 +77,7 @@ whole_procedure <- function(fit) {
     }
     return(fit$selection[c("model", "recipe")])
   }
-  recipe <- fit$recipe
-  if (recipe$method == "enet" && is.null(recipe$folds)) recipe$lambda <- fit$lambda
-  list(model = fit$model, recipe = recipe)
+  list(model = fit$model, recipe = resampling_recipe(fit))
 }
 
 #' @export
