@@ -2,18 +2,12 @@
 % Please edit documentation in R/compat-generics.R
 \name{tidy.rarelogit_logistf}
 \alias{tidy.rarelogit_logistf}
-\alias{tidy.rarelogit_glmnet}
-\alias{tidy.rarelogit_cv_glmnet}
-\title{Tidy tables of drop-in fits}
+\title{Tidy tables of logistf fits}
 \usage{
 \method{tidy}{rarelogit_logistf}(x, conf.int = FALSE, exponentiate = FALSE, conf.level = x$conflev, ...)
-
-\method{tidy}{rarelogit_glmnet}(x, return_zeros = FALSE, ...)
-
-\method{tidy}{rarelogit_cv_glmnet}(x, ...)
 }
 \arguments{
-\item{x}{A fit from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}}, \code{\link[=flac]{flac()}}, \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
+\item{x}{A fit from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} or \code{\link[=flac]{flac()}}.}
 
 \item{conf.int}{Logical: whether to add confidence limits.}
 
@@ -22,24 +16,18 @@
 \item{conf.level}{Number between 0 and 1: the level, by default that of the fit.}
 
 \item{...}{Ignored.}
-
-\item{return_zeros}{Logical: whether to keep the coefficients that are 0.}
 }
 \value{
 A data frame. \code{tidy()} gives \code{term}, \code{estimate}, \code{std.error}, \code{statistic} (chi-squared),
-\code{p.value}, \code{conf.low} and \code{conf.high} for \code{logistf()}; \code{term}, \code{step}, \code{estimate}, \code{lambda} and
-\code{dev.ratio} for \code{glmnet()}; and \code{lambda}, \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high} and
-\code{nzero} of the curve for \code{cv.glmnet()}. \code{glance()} gives one row.
+\code{p.value}, \code{conf.low} and \code{conf.high}. \code{glance()} gives one row.
 }
 \description{
-The tables hold the fit's own numbers. For \code{\link[=glmnet]{glmnet()}} and \code{\link[=cv.glmnet]{cv.glmnet()}} they have the columns
-that the broom package gives for the originals.
+The tables hold the fit's own numbers.
 }
 \details{
-\code{logLik()}, \code{AIC()}, \code{BIC()} and \code{\link[=selected_terms]{selected_terms()}} work on all these fits, as do \code{augment()},
-\code{fitted()}, \code{residuals()}, \code{deviance()}, \code{df.residual()}, \code{hatvalues()} and \code{model.matrix()} on
-\code{\link[=logistf]{logistf()}} fits. They describe the fit that \code{\link[=as_rarelogit]{as_rarelogit()}} gives, so the likelihood is not
-penalised. For a path, \code{logLik()} has a value per penalty.
+\code{logLik()}, \code{AIC()}, \code{BIC()}, \code{\link[=selected_terms]{selected_terms()}}, \code{augment()}, \code{fitted()}, \code{residuals()},
+\code{deviance()}, \code{df.residual()}, \code{hatvalues()} and \code{model.matrix()} work on these fits too. They
+describe the fit that \code{\link[=as_rarelogit]{as_rarelogit()}} gives, so the likelihood is not penalised.
 }
 \examples{
 tidy(logistf(case ~ induced + spontaneous, data = infert), conf.int = TRUE)
