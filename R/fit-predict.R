@@ -116,9 +116,11 @@ row_errors <- function(x, covariance, block_cells = 1e7) {
 }
 
 predict_class <- function(fit, link, threshold) {
-  levels <- c(fit$model$outcome$reference, fit$model$outcome$event)
-  codes <- 1L + (link > stats::qlogis(threshold))
-  structure(codes, levels = levels, class = "factor")
+  outcome <- fit$model$outcome
+  pair <- c(outcome$reference, outcome$event)
+  levels <- outcome$levels %||% pair
+  codes <- match(pair, levels)[1L + (link > stats::qlogis(threshold))]
+  structure(codes, names = names(link), levels = levels, class = "factor")
 }
 
 column_centres <- function(model) {

@@ -46,27 +46,6 @@ confint.rarelogit_fit <- function(object, parm = NULL, level = 0.95,
 
 limit_labels <- function(level) paste(signif(50 * (1 + c(-level, level)), 10L), "%")
 
-coefficient_positions <- function(model, parm, argument = "parm") {
-  all <- seq_along(model$names)
-  if (is.null(parm)) {
-    return(all)
-  }
-  if (is.character(parm)) {
-    find <- function(name) {
-      position <- match(name, model$names)
-      if (!is.na(position)) {
-        return(position)
-      }
-      named_columns(model, name, argument)[[1L]] + model$intercept
-    }
-    return(as.integer(unlist(lapply(parm, find))))
-  }
-  if (is.numeric(parm) && (all(parm %in% all) || all(-parm %in% all))) {
-    return(all[parm])
-  }
-  abort("`", argument, "` must hold names of coefficients, or positions from 1 to ", max(all), ".")
-}
-
 # The columns of `tidy()` for the coefficients at `positions`, NA where not `wanted`, with `notes`
 # on them. "model" asks for `model_test`, the likelihood-ratio test of all slopes.
 infer_coefficients <- function(fit, positions, level, method, wanted) {

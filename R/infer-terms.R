@@ -1,5 +1,27 @@
 # Terms of a model, as tests and selection refer to them.
 
+# Positions among the coefficients, from names or positions.
+coefficient_positions <- function(model, parm, argument = "parm") {
+  all <- seq_along(model$names)
+  if (is.null(parm)) {
+    return(all)
+  }
+  if (is.character(parm)) {
+    find <- function(name) {
+      position <- match(name, model$names)
+      if (!is.na(position)) {
+        return(position)
+      }
+      named_columns(model, name, argument)[[1L]] + model$intercept
+    }
+    return(as.integer(unlist(lapply(parm, find))))
+  }
+  if (is.numeric(parm) && (all(parm %in% all) || all(-parm %in% all))) {
+    return(all[parm])
+  }
+  abort("`", argument, "` must hold names of coefficients, or positions from 1 to ", max(all), ".")
+}
+
 # Positions among the term labels, from names, a formula or column positions.
 term_positions <- function(model, selection, argument) {
   if (inherits(selection, "formula") && !is.null(model$terms)) {

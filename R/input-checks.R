@@ -47,12 +47,17 @@ check_per_row <- function(value, n, argument) {
   }
 }
 
-# A misspelt argument must not be swallowed by `...`.
-reject_arguments <- function(...) {
+# An argument must not be swallowed by `...`. `.harmless` names those that R or another package
+# passes to the generic and that cannot change the answer, such as `use.fallback` of `nobs()`.
+reject_arguments <- function(..., .harmless = NULL) {
+  if (...length() == 0L) {
+    return(invisible())
+  }
   names <- ...names()
   names <- names[!is.na(names) & nzchar(names)]
-  if (length(names) > 0L) abort(sprintf("Unknown argument: %s.", quote_names(names)))
-  if (...length() > 0L) abort("There are too many unnamed arguments.")
+  unknown <- setdiff(names, .harmless)
+  if (length(unknown) > 0L) abort(sprintf("Unknown argument: %s.", quote_names(unknown)))
+  if (...length() > length(names)) abort("There are too many unnamed arguments.")
 }
 
 # Turns an error from R or another package into one of ours: "Cannot <action>: <its message>".

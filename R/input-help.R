@@ -27,12 +27,15 @@
 #' | 0 and 1, also with value labels | 1 |
 #' | Logical | `TRUE` |
 #' | Factor with two levels | The second level |
-#' | Text with two values | The later in the alphabet, ignoring case |
+#' | Text: yes/no, y/n, true/false, t/f or 1/0, in any case | Yes, true or 1 |
+#' | Other text with two values | None: `event` is required |
 #' | Two other numbers, such as 1 and 2 | None: `event` is required |
 #' | `cbind(events, non_events)` | The first column |
 #' | Proportions, with the trials as `weights` | |
 #'
-#' If the default event has a name such as "control" or "no", a warning asks for `event`.
+#' If a factor's second level has a name such as "control" or "no", a warning asks for `event`. If
+#' the value labels of a 0/1 outcome suggest that 0 is the event, `event` is required. A factor may
+#' have further levels that do not occur; they are never predicted.
 #'
 #' @section Predictors:
 #' Labelled columns count as their numbers, with SPSS missing-value codes as `NA`; use

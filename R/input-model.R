@@ -13,7 +13,8 @@
 #   y            per row, the observed proportion of events
 #   size         per row, the binomial denominator (1 for a binary outcome); may be one number
 #   weights      the weights as given, or NULL
-#   outcome      list(name, event, reference): strings that say what is modelled
+#   outcome      list(name, event, reference, levels): strings that say what is modelled, and all
+#                the levels of a factor in their order
 #   rows         positions of the rows used among the `n_given` rows given; NULL for all
 #   row_names    their names, or NULL
 #   na.action    as in `glm`

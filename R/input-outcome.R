@@ -23,7 +23,10 @@ outcome_counts <- function(y, weights, event, name) {
   }
   list(
     events = events, trials = trials, y = read$y, size = read$size,
-    outcome = list(name = name, event = read$levels[2L], reference = read$levels[1L])
+    outcome = list(
+      name = name, event = read$levels[2L], reference = read$levels[1L],
+      levels = if (is.factor(y)) union(levels(y), read$levels) else read$levels
+    )
   )
 }
 
@@ -58,40 +61,13 @@ read_count_columns <- function(y, event, name) {
 }
 
 read_categories <- function(y, event, name) {
-  if (is.character(y)) {
-    values <- unique(as.vector(y))
-    # Ordered without regard to case or locale, so that the event is the same on every machine.
-    y <- factor(y, values[order(level_key(values), method = "radix")])
-  }
-  levels <- levels(y)
-  if (length(levels) > 2L) levels <- levels[tabulate(y, length(levels)) > 0L]
-  twins <- twin_levels(levels)
-  if (length(levels) > 2L || length(twins) > 0L) {
-    abort(
-      sprintf("The outcome `%s` must have two values, but has %s.", name, list_values(levels)),
-      if (length(twins) > 0L) {
-        sprintf(" %s differ only in case or spacing.", list_values(twins))
-      }
-    )
-  }
+  levels <- two_values(y, name)
   if (length(levels) == 1L) {
     levels <- complete_single_level(levels, event, name)
-  }
-  if (is.null(event)) {
-    question_event(levels, name)
-  } else if (event_position(event, levels, name) == 1L) {
+  } else if (yes_value(y, event, name, "event", levels) == levels[1L]) {
     levels <- rev(levels)
   }
-  list(y = as.double(levels(y) %in% levels[2L])[y], size = 1, levels = levels)
-}
-
-# The second level is the event throughout R, but "case" sorts before "control".
-question_event <- function(levels, name) {
-  non_events <- c(
-    "absent", "alive", "control", "controls", "false", "healthy", "negative", "no", "none",
-    "normal", "survived", "unaffected"
-  )
-  if (level_key(levels[2L]) %in% non_events) {
+  if (is.null(event) && looks_reversed(levels)) {
     warn(
       "The outcome `", name, "` has ", list_values(levels[2L]), " as its second level, so that is ",
       "the event being modelled. Set `event` to confirm it, or to model ",
@@ -99,6 +75,8 @@ question_event <- function(levels, name) {
       kind = "ambiguous"
     )
   }
+  is_event <- if (is.factor(y)) (levels(y) %in% levels[2L])[y] else y == levels[2L]
+  list(y = as.double(is_event), size = 1, levels = levels)
 }
 
 complete_single_level <- function(level, event, name) {
@@ -128,6 +106,7 @@ read_numbers <- function(y, labels, weights, event, name) {
   if (!binary) levels <- as.character(values)
   label <- names(labels)[match(values, labels)]
   position <- if (is.null(event)) {
+    if (looks_reversed(label)) refuse_reversed_labels(label, name)
     2L
   } else if (event %in% label) {
     match(event, label)
@@ -138,6 +117,15 @@ read_numbers <- function(y, labels, weights, event, name) {
   }
   if (!is.null(label)) levels <- ifelse(is.na(label), levels, sprintf("%s (%s)", levels, label))
   list(y = as.double(y == values[position]), size = 1, levels = levels[c(3L - position, position)])
+}
+
+refuse_reversed_labels <- function(label, name) {
+  abort(
+    "The labels of the outcome ", quote_names(name), " suggest that 0 is the event: ",
+    paste(sprintf("%d is \"%s\"", 0:1, label)[!is.na(label)], collapse = " and "),
+    ". Say which it is: `event = 0` or `event = 1`.",
+    kind = "ambiguous"
+  )
 }
 
 # Several times faster than testing for 0 and for 1.

@@ -35,14 +35,17 @@ are an error.
    0 and 1, also with value labels \tab 1 \cr
    Logical \tab \code{TRUE} \cr
    Factor with two levels \tab The second level \cr
-   Text with two values \tab The later in the alphabet, ignoring case \cr
+   Text: yes/no, y/n, true/false, t/f or 1/0, in any case \tab Yes, true or 1 \cr
+   Other text with two values \tab None: \code{event} is required \cr
    Two other numbers, such as 1 and 2 \tab None: \code{event} is required \cr
    \code{cbind(events, non_events)} \tab The first column \cr
    Proportions, with the trials as \code{weights} \tab  \cr
 }
 
 
-If the default event has a name such as "control" or "no", a warning asks for \code{event}.
+If a factor's second level has a name such as "control" or "no", a warning asks for \code{event}. If
+the value labels of a 0/1 outcome suggest that 0 is the event, \code{event} is required. A factor may
+have further levels that do not occur; they are never predicted.
 }
 
 \section{Predictors}{

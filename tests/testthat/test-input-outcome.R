@@ -25,7 +25,7 @@ test_that("every binary coding gives the same events and names the event", {
 test_that("`event` picks the level that is modelled", {
   y <- c(0, 1, 1, 0)
   expect_identical(read_outcome(c("control", "case")[y + 1], event = "case")$events, y)
-  expect_warning(read_outcome(c("control", "case")), "`y` has \"control\" as its second level")
+  expect_warning(read_outcome(factor(c("control", "case"))), "\"control\" as its second level")
   expect_identical(read_outcome(y + 1, event = 2)$events, y)
   expect_identical(read_outcome(2 - y, event = 1)$events, y)
   expect_identical(read_outcome(1 - y, event = 0)$events, y)
@@ -62,4 +62,42 @@ test_that("an outcome that could be read in two ways is refused", {
   expect_refusal(read_outcome(diag(3)), "3 columns")
   expect_refusal(read_outcome(list(0, 1)), "`y` must hold numbers")
   expect_refusal(model_data(1:3, c(0, 1)), "2 values, but the predictors have 3 rows")
+})
+
+test_that("text is read only where it has one meaning, whatever the alphabet says", {
+  y <- c(0, 1, 1, 0)
+  for (pair in list(c("no", "Yes"), c("NO", "yes "), c("false", "TRUE"), c("n", "Y"), c(0, 1))) {
+    expect_identical(read_outcome(as.character(pair)[y + 1])$events, y)
+    expect_identical(read_outcome(as.character(pair)[2 - y])$events, 1 - y)
+  }
+  unclear <- list(c("non-case", "case"), c("alive", "dead"), c("No event", "Event"), c("n", "t"))
+  for (pair in unclear) {
+    expect_refusal(read_outcome(pair[y + 1]), "`y` has the values .* `event = ")
+    expect_identical(read_outcome(pair[y + 1], event = pair[2])$events, y)
+  }
+  expect_refusal(yes_value(c("none", NA, "drug"), NULL, "z", "exposed"), "`exposed = \"drug\"`")
+  expect_identical(yes_value(factor(c("a", "b"), c("b", "a")), NULL, "z", "exposed"), "a")
+  expect_identical(yes_value(c("No", "No"), NULL, "z", "exposed"), "yes")
+})
+
+test_that("value labels that contradict a 0/1 coding need `event`", {
+  y <- c(0, 1, 1, 0)
+  reversed <- list(
+    c(case = 0, control = 1), c(Yes = 0, No = 1), c(infected = 0, uninfected = 1), c(dead = 0),
+    c(stroke = 0, "no stroke" = 1)
+  )
+  for (labels in reversed) {
+    coded <- haven::labelled(1 - y, labels)
+    expect_refusal(read_outcome(coded), "suggest that 0 is the event")
+    expect_identical(read_outcome(coded, event = 0)$events, y)
+  }
+  expect_identical(read_outcome(haven::labelled(y, c(survivor = 0, "non-survivor" = 1)))$events, y)
+})
+
+test_that("predicted classes have every level of a factor, in its order", {
+  data <- cohort_data()
+  data$status <- factor(c("well", "ill")[data$y + 1], c("ill", "lost", "well"))
+  fit <- logit_firth(status ~ x, data, event = "ill")
+  expected <- factor(ifelse(fitted(fit) > 0.5, "ill", "well"), levels(data$status))
+  expect_identical(predict(fit, type = "class"), expected)
 })
