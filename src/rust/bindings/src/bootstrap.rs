@@ -1,8 +1,8 @@
 //! Percentile bootstrap intervals for the coefficients of any recipe.
 
 use extendr_api::prelude::*;
-use rarelogit_core::infer::bootstrap::Bootstrap;
-use rarelogit_core::random;
+use rarelogit_core::base::random;
+use rarelogit_core::resample::bootstrap::Bootstrap;
 
 use crate::convert::{Fields, doubles};
 use crate::host::{self, Outcome};

@@ -1,9 +1,9 @@
 //! The rare-exposure study, the synthetic registry and subsample comparisons.
 
 use extendr_api::prelude::*;
-use rarelogit_core::infer::bootstrap::Bootstrap;
-use rarelogit_core::random;
-use rarelogit_core::simulate::exposure::{
+use rarelogit_core::base::random;
+use rarelogit_core::resample::bootstrap::Bootstrap;
+use rarelogit_core::study::exposure::{
     Analysis, Dependence, Estimator, Finding, Population, Registry, Replicate, Rules, SparseValues,
     Study, Subsampler,
 };

@@ -2,14 +2,15 @@
 //! intercept included.
 
 use extendr_api::prelude::*;
+use rarelogit_core::base::random;
 use rarelogit_core::data::Data;
-use rarelogit_core::fit::elastic_net::Solution;
+use rarelogit_core::likelihood::logistic;
+use rarelogit_core::method::select::Step;
+use rarelogit_core::method::tune::Curve;
+use rarelogit_core::method::tune::boost::TunedBoost;
+use rarelogit_core::method::tune::elastic_net::TunedPath;
 use rarelogit_core::method::{self, Details, Estimate};
-use rarelogit_core::select::Step;
-use rarelogit_core::tune::Curve;
-use rarelogit_core::tune::boost::TunedBoost;
-use rarelogit_core::tune::elastic_net::TunedPath;
-use rarelogit_core::{logistic, random};
+use rarelogit_core::solve::path::Solution;
 
 use crate::convert::{Fields, doubles, matrix, positions};
 use crate::host::{self, Outcome};

@@ -1,10 +1,10 @@
 //! `glmnet()` and `cv.glmnet()` in one call.
 
 use extendr_api::prelude::*;
+use rarelogit_core::compat::glmnet::{Alignment, Glmnet, GlmnetFit, Validated, Validation};
 use rarelogit_core::data::Data;
-use rarelogit_core::fit::elastic_net::{Accuracy, Grid, Path, StopRule};
-use rarelogit_core::glmnet::{Alignment, Glmnet, GlmnetFit, Validated, Validation};
-use rarelogit_core::tune::{Curve, Rule};
+use rarelogit_core::method::tune::{Curve, Rule};
+use rarelogit_core::solve::path::{Accuracy, Grid, Path, StopRule};
 
 use crate::convert::{Fields, doubles, positions};
 use crate::fit::path_coefficients;

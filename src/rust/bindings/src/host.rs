@@ -1,8 +1,8 @@
 //! Runs a job under R's eye, and hands failures back as values for R to raise.
 
 use extendr_api::prelude::*;
-use rarelogit_core::error::Error;
-use rarelogit_core::runner::{Progress, Runner, Watcher};
+use rarelogit_core::base::error::Error;
+use rarelogit_core::base::runner::{Progress, Runner, Watcher};
 
 use crate::convert::Fields;
 
@@ -45,7 +45,7 @@ impl From<Failure> for Robj {
 /// `host` comes from `call_rust()`: the number of threads, and a function to poll.
 pub fn run<T>(
     host: List,
-    job: impl FnOnce(&Runner) -> rarelogit_core::error::Result<T>,
+    job: impl FnOnce(&Runner) -> rarelogit_core::base::error::Result<T>,
 ) -> Outcome<T> {
     let host = Fields::new(&host);
     let poll = host

@@ -2,15 +2,15 @@
 //! intercept included.
 
 use extendr_api::prelude::*;
-use rarelogit_core::error::Result;
-use rarelogit_core::fit::likelihood::LikelihoodFit;
+use rarelogit_core::base::error::Result;
+use rarelogit_core::base::runner::Runner;
 use rarelogit_core::infer::covariance::{InformationKind, Precision};
 use rarelogit_core::infer::profile::{Limit, Side};
 use rarelogit_core::infer::test::Test;
-use rarelogit_core::method::fit_likelihood;
-use rarelogit_core::newton::Goal;
-use rarelogit_core::regression::Regression;
-use rarelogit_core::runner::Runner;
+use rarelogit_core::penalty::Prior;
+use rarelogit_core::solve::basis::FullRankModel;
+use rarelogit_core::solve::fit::LikelihoodFit;
+use rarelogit_core::solve::newton::Goal;
 
 use crate::convert::{Fields, doubles, matrix};
 use crate::host::{self, Failure, Outcome};
@@ -50,7 +50,7 @@ fn rust_infer(model: List, recipe: List, request: List, host: List) -> Outcome<L
     }
 
     let (fit, limits, verdicts) = host::run(host, |runner| {
-        let fit = fit_likelihood(likelihood, &sample, start, runner)?;
+        let fit = likelihood.fit(&sample, start, runner)?;
         let (limits, verdicts) = (
             limits(&fit, &columns, chi_squared, runner)?,
             tests(&fit, &hypotheses, with_restricted, runner)?,
@@ -59,11 +59,11 @@ fn rust_infer(model: List, recipe: List, request: List, host: List) -> Outcome<L
     })?;
     let precision = augmented.map(|augmented| {
         let kind = if augmented {
-            InformationKind::Augmented { tau: fit.tau }
+            InformationKind::Augmented { tau: fit.model.prior.tau().unwrap_or_default() }
         } else {
             InformationKind::Fisher
         };
-        precision(&fit.regression, fit.theta(), kind, &data)
+        precision(&fit.model, fit.theta(), kind, &data)
     });
     let side = |side: usize| {
         doubles(limits.chunks(2).map(|pair| pair[side].map_or(f64::NAN, |limit| limit.value)))
@@ -113,10 +113,7 @@ fn limits(
 ) -> Result<Vec<Option<Limit>>> {
     runner.map(2 * columns.len(), fit.refit_cost(), |index, runner| {
         let (column, side) = (columns[index / 2], [Side::Lower, Side::Upper][index % 2]);
-        fit.regression
-            .position(column)
-            .map(|_| fit.limit(column, side, chi_squared, runner))
-            .transpose()
+        fit.model.position(column).map(|_| fit.limit(column, side, chi_squared, runner)).transpose()
     })
 }
 
@@ -127,28 +124,25 @@ fn tests(
     runner: &Runner,
 ) -> Result<Vec<Verdict>> {
     runner.map(hypotheses.len(), fit.refit_cost(), |index, runner| {
-        let constraints = fit.regression.holding(hypotheses[index].iter().copied());
+        let constraints = fit.model.holding(hypotheses[index].iter().copied());
         let restricted = fit.restricted(
             &constraints,
             if with_coefficients { Goal::Position } else { Goal::Value },
             runner,
         )?;
-        let coefficients = if with_coefficients {
-            fit.regression.coefficients(&restricted.theta)
-        } else {
-            Vec::new()
-        };
+        let coefficients =
+            if with_coefficients { fit.model.coefficients(&restricted.theta) } else { Vec::new() };
         Ok((fit.test_against(&constraints, &restricted), coefficients))
     })
 }
 
 fn precision(
-    regression: &Regression,
+    model: &FullRankModel,
     theta: Vec<f64>,
     kind: InformationKind,
     data: &rarelogit_core::data::Data,
 ) -> List {
-    let precision = Precision::new(regression, theta);
+    let precision = Precision::new(model, theta);
     let (covariance, per_trial) = (precision.covariance(kind), precision.leverages());
     let columns: Vec<&[f64]> =
         (0..covariance.ncols()).map(|column| covariance.col_as_slice(column)).collect();
@@ -168,9 +162,9 @@ fn rust_precision(model: List, coefficients: &[f64], tau: f64, host: List) -> Ou
         return Err(Failure::malformed("coefficients"));
     }
     let sample = data.sample();
-    let regression = host::run(host, |runner| Regression::full(&sample, runner))?;
+    let model = host::run(host, |runner| FullRankModel::full(&sample, &Prior::Flat, runner))?;
     let kind = if tau > 0.0 { InformationKind::Augmented { tau } } else { InformationKind::Fisher };
-    Ok(precision(&regression, regression.theta(coefficients), kind, &data))
+    Ok(precision(&model, model.theta(coefficients), kind, &data))
 }
 
 extendr_module! {

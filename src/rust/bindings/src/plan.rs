@@ -1,9 +1,9 @@
 //! Sample sizes, by simulation and by formula.
 
 use extendr_api::prelude::*;
-use rarelogit_core::plan::riley::{Study, highest_r_squared, r_squared};
-use rarelogit_core::plan::{Answer, Criterion, Goal, Limits, Plan, Requirement, plan};
-use rarelogit_core::simulate::{Scenario, Truth};
+use rarelogit_core::study::plan::riley::{Study, highest_r_squared, r_squared};
+use rarelogit_core::study::plan::{Answer, Criterion, Goal, Limits, Plan, Requirement, plan};
+use rarelogit_core::study::prediction::{Scenario, Truth};
 
 use crate::convert::{Fields, doubles};
 use crate::host::{Failure, Outcome, run};

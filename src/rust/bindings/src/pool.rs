@@ -1,12 +1,11 @@
 //! Pools the profiles of one likelihood recipe over imputed data sets.
 
 use extendr_api::prelude::*;
+use rarelogit_core::base::error::Result;
+use rarelogit_core::base::runner::Runner;
 use rarelogit_core::data::Data;
-use rarelogit_core::error::Result;
 use rarelogit_core::infer::pool::PooledProfile;
 use rarelogit_core::infer::profile::Side;
-use rarelogit_core::method::fit_likelihood;
-use rarelogit_core::runner::Runner;
 
 use crate::convert::{Fields, doubles, matrix};
 use crate::host::{self, Failure, Outcome};
@@ -34,7 +33,7 @@ fn rust_pool(models: List, recipe: List, request: List, host: List) -> Outcome<L
     let at = request.optional("at", Fields::numbers)?.unwrap_or_default();
     let samples: Vec<_> = data.iter().map(Data::sample).collect();
     let pooled = host::run(host, |runner| {
-        let fits = samples.iter().map(|sample| fit_likelihood(likelihood, sample, None, runner));
+        let fits = samples.iter().map(|sample| likelihood.fit(sample, None, runner));
         let fits = fits.collect::<Result<Vec<_>>>()?;
         let cost = 10 * fits.len() * fits[0].refit_cost();
         runner.map(columns.len(), cost, |index, runner| {

@@ -1,7 +1,7 @@
 //! Populations: their true models and the data sets drawn from them.
 
 use extendr_api::prelude::*;
-use rarelogit_core::simulate::{CaseMix, Population, Predictors, Scenario, Truth};
+use rarelogit_core::study::prediction::{CaseMix, Population, Predictors, Scenario, Truth};
 
 use crate::convert::{Fields, doubles, positions};
 use crate::host::{Failure, Outcome};

@@ -2,7 +2,8 @@
 
 use extendr_api::prelude::*;
 use rarelogit_core::data::Data;
-use rarelogit_core::input::{Column, Input};
+use rarelogit_core::data::Input;
+use rarelogit_core::matrix::column::Column;
 
 use crate::convert::{Fields, doubles, positions};
 use crate::host::{Failure, Outcome};

@@ -11,16 +11,18 @@
 //! `folds` is a list of `count` and `repeats`, or of `ids`, or is `list(count = Inf)` for leave-one-out.
 
 use rarelogit_core::data::Data;
-use rarelogit_core::fit::boost::Standardize;
-use rarelogit_core::fit::elastic_net::{Grid, Limits, Penalty, StopRule};
-use rarelogit_core::fit::heuristic::Fallback;
-use rarelogit_core::fit::likelihood::{Correction, Likelihood};
-use rarelogit_core::folds::Folds;
+use rarelogit_core::data::folds::Folds;
+use rarelogit_core::likelihood::measure::Measure;
 use rarelogit_core::method::Method;
-use rarelogit_core::select::{Direction, Stepwise, Term};
-use rarelogit_core::tune::boost::{Boost, Stop};
-use rarelogit_core::tune::elastic_net::{ElasticNet, Tuning};
-use rarelogit_core::tune::{Measure, Rule};
+use rarelogit_core::method::heuristic::Fallback;
+use rarelogit_core::method::select::{Direction, Stepwise, Term};
+use rarelogit_core::method::tune::Rule;
+use rarelogit_core::method::tune::boost::{Boost, Stop};
+use rarelogit_core::method::tune::elastic_net::{ElasticNet, Tuning};
+use rarelogit_core::penalty::Prior;
+use rarelogit_core::solve::boost::Standardize;
+use rarelogit_core::solve::fit::{Correction, LikelihoodMethod};
+use rarelogit_core::solve::path::{Grid, Limits, Penalty, StopRule};
 
 use crate::convert::Fields;
 use crate::host::{Failure, Outcome};
@@ -36,11 +38,11 @@ pub fn method(recipe: &Fields, data: &Data) -> Outcome<Method> {
     recipe.choice("method", &readers)?(recipe, data)
 }
 
-pub fn likelihood(recipe: &Fields) -> Outcome<Likelihood> {
+pub fn likelihood(recipe: &Fields) -> Outcome<LikelihoodMethod> {
     let corrections =
         [("none", Correction::None), ("flic", Correction::Flic), ("flac", Correction::Flac)];
-    Ok(Likelihood {
-        tau: recipe.number("tau")?,
+    Ok(LikelihoodMethod {
+        prior: Prior::with_tau(recipe.number("tau")?),
         correction: recipe.choice("correction", &corrections)?,
     })
 }

@@ -1,10 +1,12 @@
 //! Simulated performance: a record per replicate and strategy, its summaries, and metamodels.
 
 use extendr_api::prelude::*;
-use rarelogit_core::random::stream;
-use rarelogit_core::simulate::{
-    Batch, Estimate, Model, Performance, Population, Protocol, Replicate, Scenario, Strategy,
-    Validation, Values, fit_metamodel, simulate,
+use rarelogit_core::base::random::stream;
+use rarelogit_core::resample::summary::Estimate;
+use rarelogit_core::resample::summary::Values;
+use rarelogit_core::study::prediction::{
+    Batch, Model, Performance, Population, Protocol, Replicate, Scenario, Strategy, Validation,
+    fit_metamodel, simulate,
 };
 
 use crate::convert::{Fields, doubles};

@@ -1,10 +1,11 @@
 //! Assesses given risks, and validates a fit by resampling.
 
 use extendr_api::prelude::*;
-use rarelogit_core::logistic::Outcomes;
-use rarelogit_core::metrics::{self, Uncertain};
-use rarelogit_core::validation::{Corrected, Report, Resampling, Validation};
-use rarelogit_core::{method, random};
+use rarelogit_core::base::random;
+use rarelogit_core::data::Outcomes;
+use rarelogit_core::method;
+use rarelogit_core::resample::metrics::{self, Uncertain};
+use rarelogit_core::resample::validation::{Corrected, Report, Resampling, Validation};
 
 use crate::convert::{Fields, doubles, matrix};
 use crate::host::{self, Failure, Outcome};

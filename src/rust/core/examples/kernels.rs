@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use faer::linalg::matmul::matmul;
 use faer::{Accum, Mat, Par};
-use rarelogit_core::design::{Dense, Design};
-use rarelogit_core::linalg::{Cholesky, dot};
+use rarelogit_core::matrix::design::{Dense, Design};
+use rarelogit_core::matrix::linalg::{Cholesky, dot};
 
 const WIDTH: usize = 51;
 

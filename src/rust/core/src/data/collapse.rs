@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::input::Column;
+use crate::matrix::column::Column;
 
 /// Groups are numbered in order of first appearance.
 pub(super) struct Groups {

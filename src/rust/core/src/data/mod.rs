@@ -1,65 +1,33 @@
 //! Input made ready for solvers: standardised, stored dense or sparse, equal rows collapsed.
 
 mod collapse;
-mod predictor;
+mod counts;
+pub mod folds;
+pub mod sample;
+mod standardise;
+mod units;
 
-use std::borrow::Cow;
+pub use counts::{Counts, Outcomes};
+use standardise::Predictor;
+pub use standardise::Scaling;
+pub use units::Unit;
 
-use predictor::Predictor;
-pub use predictor::Scaling;
-
-use crate::design::{Dense, Design, Sparse, SparseColumn, padded};
-use crate::error::{Error, Result, ensure_memory};
-use crate::input::{Column, Input};
-use crate::linalg::sum;
-use crate::logistic::Outcomes;
-use crate::sample::{Sample, Unit};
+use crate::base::error::{Error, Result, ensure_memory};
+use crate::matrix::column::Column;
+use crate::matrix::design::{Dense, Design, Sparse, SparseColumn, padded};
 
 /// Row-length vectors that a fit may hold at once.
 const WORKING_VECTORS: usize = 24;
 
-/// Events and trials for each row of a design.
-#[derive(Clone, Debug)]
-pub struct Counts {
-    pub events: Vec<f64>,
-    pub trials: Vec<f64>,
-}
-
-impl Counts {
-    pub fn tally(rows: usize, units: impl IntoIterator<Item = Unit>) -> Self {
-        let mut counts = Self { events: vec![0.0; rows], trials: vec![0.0; rows] };
-        for unit in units {
-            counts.events[unit.row as usize] += unit.events;
-            counts.trials[unit.row as usize] += unit.trials;
-        }
-        counts
-    }
-
-    pub fn outcomes(&self) -> Outcomes<'_> {
-        Outcomes { events: &self.events, trials: &self.trials }
-    }
-
-    pub fn outcomes_of(&self, rows: std::ops::Range<usize>) -> Outcomes<'_> {
-        Outcomes { events: &self.events[rows.clone()], trials: &self.trials[rows] }
-    }
-
-    pub fn total_events(&self) -> f64 {
-        sum(&self.events)
-    }
-
-    pub fn total_trials(&self) -> f64 {
-        sum(&self.trials)
-    }
-
-    pub fn require_both_outcomes(&self) -> Result<()> {
-        if self.events.iter().all(|&events| events == 0.0) {
-            Err(Error::NoEvents)
-        } else if self.events.iter().zip(&self.trials).all(|(events, trials)| events >= trials) {
-            Err(Error::OnlyEvents)
-        } else {
-            Ok(())
-        }
-    }
+#[derive(Clone)]
+pub struct Input<'a> {
+    /// The predictors, without a column for the intercept.
+    pub columns: Vec<Column<'a>>,
+    pub intercept: bool,
+    /// Per observation, with any weight multiplied in.
+    pub events: &'a [f64],
+    pub trials: &'a [f64],
+    pub offset: Option<&'a [f64]>,
 }
 
 pub struct Data {
@@ -132,11 +100,6 @@ impl Data {
         }
         let counts = Counts::tally(design.rows(), observations.iter().copied());
         Ok(Self { design, intercept: input.intercept, offset, scalings, observations, counts })
-    }
-
-    /// All the observations.
-    pub fn sample(&self) -> Sample<'_> {
-        Sample::whole(self, Cow::Borrowed(&self.counts))
     }
 
     /// Coefficients of the design's columns as coefficients of the input's.

@@ -2,8 +2,8 @@
 
 use faer::Mat;
 
-use crate::linalg::Cholesky;
-use crate::regression::Regression;
+use crate::matrix::linalg::Cholesky;
+use crate::solve::basis::FullRankModel;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InformationKind {
@@ -15,22 +15,21 @@ pub enum InformationKind {
 }
 
 pub struct Precision<'a> {
-    regression: &'a Regression<'a>,
+    model: &'a FullRankModel<'a>,
     weights: Vec<f64>,
     factor: Cholesky,
 }
 
 impl<'a> Precision<'a> {
-    pub fn new(regression: &'a Regression, theta: Vec<f64>) -> Self {
-        let objective = regression.objective(0.0);
-        let slope = objective.slope(objective.at(theta));
-        Self { regression, weights: slope.point.weights, factor: slope.point.information.factor }
+    pub fn new(model: &'a FullRankModel, theta: Vec<f64>) -> Self {
+        let point = model.objective().at(theta);
+        Self { model, weights: point.rows.weights, factor: point.information.factor }
     }
 
     /// The leverage of a single trial on each design row.
     pub fn leverages(&self) -> Vec<f64> {
-        let variances = self.regression.design.quadratic_forms(&self.factor);
-        let rows = variances.iter().zip(&self.weights).zip(&self.regression.counts.trials);
+        let variances = self.model.design.quadratic_forms(&self.factor);
+        let rows = variances.iter().zip(&self.weights).zip(&self.model.likelihood.counts().trials);
         rows.map(
             |((variance, weight), &trials)| {
                 if trials > 0.0 { variance * weight / trials } else { 0.0 }
@@ -47,11 +46,11 @@ impl<'a> Precision<'a> {
                 let rows = self.weights.iter().zip(self.leverages());
                 let weights: Vec<f64> =
                     rows.map(|(weight, leverage)| weight * (1.0 + 2.0 * tau * leverage)).collect();
-                let design = &self.regression.design;
+                let design = &self.model.design;
                 Cholesky::new(&design.gram(&design.all_columns(), &weights)).inverse_root()
             }
         };
-        let half = &self.regression.basis * root.transpose();
+        let half = &self.model.basis * root.transpose();
         &half * half.transpose()
     }
 }

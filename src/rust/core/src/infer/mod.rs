@@ -1,6 +1,5 @@
-//! Inference for maximum-likelihood and Firth fits.
+//! Inference for maximised likelihoods.
 
-pub mod bootstrap;
 pub mod covariance;
 pub mod pool;
 pub mod profile;

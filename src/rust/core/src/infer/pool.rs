@@ -7,9 +7,9 @@ use statrs::function::erf::erfc_inv;
 
 use super::covariance::{InformationKind, Precision};
 use super::profile::Side;
-use crate::error::{Error, Result};
-use crate::fit::likelihood::LikelihoodFit;
-use crate::runner::Runner;
+use crate::base::error::{Error, Result};
+use crate::base::runner::Runner;
+use crate::solve::fit::LikelihoodFit;
 
 const MAX_STEPS: usize = 200;
 
@@ -28,7 +28,7 @@ struct Profile<'a> {
 impl<'a> Profile<'a> {
     fn new(fit: &'a LikelihoodFit<'a>, column: usize) -> Self {
         let wald_error = (column == 0 && fit.intercept_shift.is_some()).then(|| {
-            let precision = Precision::new(&fit.regression, fit.theta());
+            let precision = Precision::new(&fit.model, fit.theta());
             precision.covariance(InformationKind::Fisher)[(0, 0)].sqrt()
         });
         Self { fit, column, estimate: fit.coefficients()[column], wald_error }
@@ -38,7 +38,7 @@ impl<'a> Profile<'a> {
         if let Some(error) = self.wald_error {
             return Ok((value - self.estimate) / error);
         }
-        let test = self.fit.test(&self.fit.regression.holding([(self.column, value)]), runner)?;
+        let test = self.fit.test(&self.fit.model.holding([(self.column, value)]), runner)?;
         Ok(test.statistic.sqrt().copysign(value - self.estimate))
     }
 
@@ -60,7 +60,7 @@ impl<'a> PooledProfile<'a> {
     /// `None` unless every fit can estimate the column's coefficient.
     pub fn new(fits: &'a [LikelihoodFit<'a>], column: usize) -> Option<Self> {
         let profile = |fit: &'a LikelihoodFit<'a>| {
-            fit.regression.position(column).map(|_| Profile::new(fit, column))
+            fit.model.position(column).map(|_| Profile::new(fit, column))
         };
         fits.iter().map(profile).collect::<Option<_>>().map(Self)
     }

@@ -1,10 +1,10 @@
 //! Profile-likelihood confidence limits.
 
-use crate::error::{Error, Result};
-use crate::fit::likelihood::LikelihoodFit;
-use crate::linalg::{add_scaled, dot, largest_size};
-use crate::newton::{Constraints, Goal, Maximum, Metric, Secants, Status};
-use crate::runner::Runner;
+use crate::base::error::{Error, Result};
+use crate::base::runner::Runner;
+use crate::matrix::linalg::{add_scaled, dot, largest_size};
+use crate::solve::fit::LikelihoodFit;
+use crate::solve::newton::{Constraints, Goal, InverseHessian, Maximum, Secants, Status};
 
 const MAX_JOINT_STEPS: usize = 20;
 const MAX_BRACKET_STEPS: usize = 200;
@@ -43,8 +43,7 @@ impl LikelihoodFit<'_> {
         runner: &Runner,
     ) -> Result<Limit> {
         let sign = if side == Side::Upper { 1.0 } else { -1.0 };
-        let normal: Vec<f64> =
-            self.regression.normal(column).iter().map(|value| sign * value).collect();
+        let normal: Vec<f64> = self.model.normal(column).iter().map(|value| sign * value).collect();
         if let Some(separation) = &self.separation
             && (sign * separation.direction[column] > f64::MIN_POSITIVE
                 || separation.is_unbounded(&normal, runner)?)
@@ -93,33 +92,34 @@ impl Search<'_> {
     /// Venzon and Moolgavkar's method: each step maximises a quadratic model over the other
     /// coefficients and meets the target in it. `None` if that does not settle quickly.
     fn solve_jointly(&self, origin: &Maximum) -> Result<Option<Maximum>> {
-        let objective = self.fit.regression.objective(self.fit.tau);
+        let objective = self.fit.model.objective();
         let (mut latest, mut secants) = (None, Secants::default());
         let mut previous_error = f64::INFINITY;
         for iterations in 1..=MAX_JOINT_STEPS {
             self.runner.check()?;
-            let slope = latest.as_ref().unwrap_or(&origin.slope);
-            let metric = Metric::new(slope, &secants);
-            let (mut step, outward) = (metric.apply(&slope.score), metric.apply(&self.normal));
+            let iterate = latest.as_ref().unwrap_or(&origin.last);
+            let inverse = InverseHessian::new(iterate, &secants);
+            let (mut step, outward) =
+                (inverse.apply(&iterate.gradient), inverse.apply(&self.normal));
             let (variance, drift) = (dot(&self.normal, &outward), dot(&self.normal, &step));
-            let (rise, excess) = (dot(&slope.score, &step), slope.point.value - self.target);
+            let (rise, excess) = (dot(&iterate.gradient, &step), iterate.point.value - self.target);
             add_scaled(&mut step, ((rise + 2.0 * excess).max(0.0) / variance).sqrt(), &outward);
             // What the other coefficients can still gain, and the square of the miss, give the
             // error that this step leaves if the curvature is off by a fifth.
             let error = 0.2 * (rise - drift * drift / variance).abs() + 0.05 * excess * excess;
-            let mut theta = slope.point.theta.clone();
+            let mut theta = iterate.point.theta.clone();
             add_scaled(&mut theta, 1.0, &step);
             let is_outside = dot(&self.normal, &theta) > self.position(origin);
-            if !(is_outside && error.is_finite() && slope.curvature().factor.has_full_rank()) {
+            if !(is_outside && error.is_finite() && iterate.curvature().factor.has_full_rank()) {
                 break;
             }
             if error < 10.0 * VALUE_TOLERANCE && drift < 0.0 {
-                let edge = |slope| Maximum {
+                let edge = |last| Maximum {
                     theta,
                     value: self.target,
                     status: Status::Converged,
                     iterations,
-                    slope,
+                    last,
                 };
                 return Ok(latest.map(edge));
             }
@@ -127,8 +127,8 @@ impl Search<'_> {
                 break;
             }
             previous_error = error;
-            let next = objective.slope_after(objective.at(theta), slope);
-            secants.record(slope, &next);
+            let next = objective.differentiate(objective.at(theta), Some(iterate));
+            secants.record(iterate, &next);
             latest = Some(next);
         }
         Ok(None)
@@ -148,8 +148,10 @@ impl Search<'_> {
     fn bracket(&self, origin: &Maximum) -> Result<Maximum> {
         let root = |value: f64| (self.fit.best().value - value).max(0.0).sqrt();
         let miss = |maximum: &Maximum| root(maximum.value) - root(self.target);
-        let variance =
-            dot(&self.normal, &Metric::plain(&origin.slope.curvature().factor).apply(&self.normal));
+        let variance = dot(
+            &self.normal,
+            &InverseHessian::plain(&origin.last.curvature().factor).apply(&self.normal),
+        );
         let unit = dot(&self.normal, &self.normal).sqrt();
         let mut stride = if variance > 0.0 { variance.sqrt().min(unit) } else { unit };
         let (mut inside, mut inside_miss) = (origin.clone(), miss(origin));

@@ -1,10 +1,10 @@
 //! Likelihood-ratio tests. With a penalty, the restricted fit keeps that of the whole model.
 
-use crate::error::{Error, Result};
-use crate::fit::likelihood::LikelihoodFit;
-use crate::linalg::{difference, dot};
-use crate::newton::{Climb, Constraints, Goal, Maximum, Metric, Status};
-use crate::runner::Runner;
+use crate::base::error::{Error, Result};
+use crate::base::runner::Runner;
+use crate::matrix::linalg::{difference, dot};
+use crate::solve::fit::LikelihoodFit;
+use crate::solve::newton::{Constraints, Goal, InverseHessian, Maximum, Newton, Status};
 
 const SHORT_STEPS: u32 = 16;
 
@@ -61,22 +61,25 @@ impl LikelihoodFit<'_> {
         goal: Goal,
         runner: &Runner,
     ) -> Result<Maximum> {
-        let climb = Climb { objective: self.regression.objective(self.tau), constraints, goal };
-        if self.tau > 0.0 && self.thorough && climb.is_scant(&found.slope) {
-            let unpenalised =
-                Climb { objective: self.regression.objective(0.0), constraints, goal: Goal::Value };
+        let newton = Newton { objective: self.model.objective(), constraints, goal };
+        if self.thorough && newton.is_scant(&found.last) {
+            let unpenalised = Newton {
+                objective: newton.objective.without_prior(),
+                constraints,
+                goal: Goal::Value,
+            };
             let far =
-                unpenalised.from(unpenalised.objective.at(found.theta.clone()), runner)?.theta;
+                unpenalised.maximise(unpenalised.objective.at(found.theta.clone()), runner)?.theta;
             let halfway =
                 far.iter().zip(&found.theta).map(|(far, near)| 0.5 * (far + near)).collect();
             for start in self.plain_starts(self.best(), constraints).into_iter().chain([halfway]) {
-                let other = climb.from(climb.objective.at(start), runner)?;
+                let other = newton.maximise(newton.objective.at(start), runner)?;
                 if other.status == Status::Converged && other.value > found.value + 1e-6 {
                     found = other;
                 }
             }
         }
-        Ok(climb.all_maxima(found, self.restarts(), runner)?.swap_remove(0))
+        Ok(newton.all_maxima(found, self.restarts(), runner)?.swap_remove(0))
     }
 
     /// The maximum under the constraints that is reached from `origin`.
@@ -87,7 +90,7 @@ impl LikelihoodFit<'_> {
         goal: Goal,
         runner: &Runner,
     ) -> Result<Maximum> {
-        let direct = self.climb_from(origin, constraints, goal, runner)?;
+        let direct = self.maximise_from(origin, constraints, goal, runner)?;
         if direct.status != Status::Failed {
             return Ok(direct);
         }
@@ -99,28 +102,28 @@ impl LikelihoodFit<'_> {
                 *value +=
                     (dot(normal, &reached.theta) - *value) * f64::from(left - 1) / f64::from(left);
             }
-            reached = self.climb_from(&reached, &partway, goal, runner)?;
+            reached = self.maximise_from(&reached, &partway, goal, runner)?;
         }
         if reached.status == Status::Failed { Err(Error::NotConverged) } else { Ok(reached) }
     }
 
-    fn climb_from(
+    fn maximise_from(
         &self,
         origin: &Maximum,
         constraints: &Constraints,
         goal: Goal,
         runner: &Runner,
     ) -> Result<Maximum> {
-        let objective = self.regression.objective(self.tau);
-        let climb = Climb { objective, constraints, goal };
-        let metric = Metric::plain(&origin.slope.curvature().factor);
+        let objective = self.model.objective();
+        let newton = Newton { objective, constraints, goal };
+        let inverse = InverseHessian::plain(&origin.last.curvature().factor);
         let mut theta = origin.theta.clone();
-        constraints.project(&mut theta, |normal| metric.apply(normal));
+        constraints.project(&mut theta, |normal| inverse.apply(normal));
         // A singular metric cannot reach the constraints by itself.
         constraints.project(&mut theta, <[f64]>::to_vec);
         let step = difference(&theta, &origin.theta);
-        let expected_drop =
-            0.5 * dot(&step, &crate::linalg::product(&origin.slope.curvature().matrix, &step));
+        let expected_drop = 0.5
+            * dot(&step, &crate::matrix::linalg::product(&origin.last.curvature().matrix, &step));
         let mut start = objective.at(theta);
         if start.value < origin.value - 2.0 * expected_drop - 5.0 {
             // The quadratic prediction failed; a plain move or a fresh start may be nearer.
@@ -130,12 +133,12 @@ impl LikelihoodFit<'_> {
                 }
             }
         }
-        climb.from(start, runner)
+        newton.maximise(start, runner)
     }
 
     /// `origin` and the null model, each moved straight onto the constraints.
     fn plain_starts(&self, origin: &Maximum, constraints: &Constraints) -> [Vec<f64>; 2] {
-        [origin.theta.clone(), self.regression.null_theta()].map(|mut theta| {
+        [origin.theta.clone(), self.model.null_theta()].map(|mut theta| {
             constraints.project(&mut theta, <[f64]>::to_vec);
             theta
         })

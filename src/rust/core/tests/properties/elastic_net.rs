@@ -1,11 +1,12 @@
 //! Optimality conditions of penalised fits, checked with plain arithmetic.
 
-use rarelogit_core::fit::elastic_net::{Accuracy, Grid, Limits, PathFitter, Penalty};
-use rarelogit_core::folds::{Folds, Splits};
-use rarelogit_core::random::stream;
-use rarelogit_core::runner::Runner;
-use rarelogit_core::tune::elastic_net::{ElasticNet, Tuning, predict};
-use rarelogit_core::tune::{Measure, Rule};
+use rarelogit_core::base::random::stream;
+use rarelogit_core::base::runner::Runner;
+use rarelogit_core::data::folds::{Folds, Splits};
+use rarelogit_core::likelihood::measure::Measure;
+use rarelogit_core::method::tune::Rule;
+use rarelogit_core::method::tune::elastic_net::{ElasticNet, Tuning, predict};
+use rarelogit_core::solve::path::{Accuracy, Grid, Limits, PathFitter, Penalty};
 
 use crate::problem::Problem;
 

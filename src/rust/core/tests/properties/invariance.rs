@@ -1,18 +1,19 @@
 //! Changes to the data that must change every estimator in a known way.
 
-use rarelogit_core::error::Error;
-use rarelogit_core::fit::boost::Standardize;
-use rarelogit_core::fit::elastic_net::{Grid, Penalty};
-use rarelogit_core::fit::heuristic::Fallback;
-use rarelogit_core::fit::likelihood::{Correction, Likelihood};
-use rarelogit_core::folds::Folds;
+use rarelogit_core::base::error::Error;
+use rarelogit_core::base::random::stream;
+use rarelogit_core::base::runner::Runner;
+use rarelogit_core::data::folds::Folds;
+use rarelogit_core::likelihood::measure::Measure;
+use rarelogit_core::method::heuristic::Fallback;
+use rarelogit_core::method::select::{Direction, Stepwise, Term};
+use rarelogit_core::method::tune::Rule;
+use rarelogit_core::method::tune::boost::{Boost, Stop};
+use rarelogit_core::method::tune::elastic_net::{ElasticNet, Tuning};
 use rarelogit_core::method::{self, Fit, Method};
-use rarelogit_core::random::stream;
-use rarelogit_core::runner::Runner;
-use rarelogit_core::select::{Direction, Stepwise, Term};
-use rarelogit_core::tune::boost::{Boost, Stop};
-use rarelogit_core::tune::elastic_net::{ElasticNet, Tuning};
-use rarelogit_core::tune::{Measure, Rule};
+use rarelogit_core::solve::boost::Standardize;
+use rarelogit_core::solve::fit::{Correction, LikelihoodMethod};
+use rarelogit_core::solve::path::{Grid, Penalty};
 
 use crate::problem::{Problem, assert_close};
 
@@ -34,11 +35,12 @@ fn boost(penalty: Option<f64>, stop: Stop) -> Method {
 }
 
 fn methods() -> Vec<Method> {
-    let firth = |correction| Method::Likelihood(Likelihood { tau: 0.5, correction });
+    let firth =
+        |correction| Method::Likelihood(LikelihoodMethod { correction, ..LikelihoodMethod::FIRTH });
     let mut methods = [Correction::None, Correction::Flic, Correction::Flac].map(firth).to_vec();
     methods.extend([0.0, 0.5, 1.0].map(|alpha| net(alpha, Grid::Given(vec![0.02]), None)));
     methods.extend([
-        Method::Likelihood(Likelihood::ML),
+        Method::Likelihood(LikelihoodMethod::ML),
         Method::Heuristic(Fallback::NullModel),
         boost(Some(50.0), Stop::Never),
     ]);
@@ -143,10 +145,10 @@ fn any_small_matrix_gives_finite_coefficients_or_a_named_refusal() {
         let mut methods = methods();
         methods.extend([0.0, 1.0].map(|alpha| net(alpha, Grid::DEFAULT, Some(tuning.clone()))));
         methods.extend([Stop::Aic, Stop::CrossValidation(folds)].map(|stop| boost(None, stop)));
-        for likelihood in [Likelihood::ML, Likelihood::FIRTH] {
+        for likelihood in [LikelihoodMethod::ML, LikelihoodMethod::FIRTH] {
             methods.extend(
                 [Direction::Backward, Direction::Forward]
-                    .map(|direction| Method::Stepwise(likelihood, stepwise(direction))),
+                    .map(|direction| Method::Stepwise(likelihood.clone(), stepwise(direction))),
             );
         }
         for method in methods {

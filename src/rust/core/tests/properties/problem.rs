@@ -3,9 +3,10 @@
 use faer::Mat;
 use rand::RngExt;
 use rand_distr::StandardNormal;
+use rarelogit_core::base::random::{Rng, stream};
 use rarelogit_core::data::Data;
-use rarelogit_core::input::{Column, Input};
-use rarelogit_core::random::{Rng, stream};
+use rarelogit_core::data::Input;
+use rarelogit_core::matrix::column::Column;
 
 #[derive(Clone, Debug)]
 pub struct Problem {

@@ -1,0 +1,5 @@
+//! What every other module may use.
+
+pub mod error;
+pub mod random;
+pub mod runner;

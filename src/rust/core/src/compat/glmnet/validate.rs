@@ -1,0 +1,236 @@
+//! Cross-validation in which each training part builds its own sequence of lambdas.
+
+use super::{Glmnet, GlmnetFit};
+use crate::base::error::{Error, Result, ensure_memory};
+use crate::base::random;
+use crate::base::runner::Runner;
+use crate::data::Unit;
+use crate::data::folds::{Folds, HeldOut, Splits};
+use crate::data::sample::Sample;
+use crate::likelihood::logistic::expit;
+use crate::likelihood::measure::Measure;
+use crate::method::tune::elastic_net::{predict, training_path};
+use crate::method::tune::{Curve, FoldScores};
+use crate::solve::path::{Accuracy, Solution};
+
+/// The least share of the penalised fit in a blend with its relaxed fit.
+const LEAST_GAMMA: f64 = 1e-5;
+
+/// Held-out risks are kept this far from 0 and 1 in the deviance.
+const LEAST_RISK: f64 = 1e-5;
+
+/// The error that rough fits leave in a mean held-out loss falls with the root of the number of
+/// observations. From this many on it is far below 1e-4.
+const ENOUGH_TO_AVERAGE: usize = 1000;
+
+/// How a training part's path is laid on that of the whole data.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Alignment {
+    /// Linear in lambda between points, and constant beyond the ends.
+    Lambda,
+    /// Point by point, repeating the last.
+    Fraction,
+}
+
+#[derive(Clone, Debug)]
+pub struct Validation {
+    /// A fold for each observation, from 0.
+    pub folds: Vec<u32>,
+    /// Per fold, penalty factors to use in place of the whole data's.
+    pub factors: Option<Vec<Vec<f64>>>,
+    /// Per fold, its weight in the means, if that is not its trials.
+    pub fold_weights: Option<Vec<f64>>,
+    pub measure: Measure,
+    pub alignment: Alignment,
+    /// Whether standard errors are between folds, or else between observations.
+    pub grouped: bool,
+    /// Shares of the penalised fit in its blend with the relaxed fit.
+    pub gammas: Vec<f64>,
+    pub keep_predictions: bool,
+}
+
+/// The results for one gamma.
+#[derive(Clone, Debug)]
+pub struct Validated {
+    pub curve: Curve,
+    /// Held-out linear predictors, observations by lambdas in column order; empty unless kept.
+    pub predictions: Vec<f64>,
+}
+
+/// One fold's results for one gamma.
+struct Scored {
+    /// One for the fold, or one for each of its observations.
+    scores: Vec<FoldScores>,
+    predictions: Vec<f64>,
+}
+
+impl Validation {
+    pub fn run(
+        &self,
+        method: &Glmnet,
+        sample: &Sample,
+        lambdas: &[f64],
+        runner: &Runner,
+    ) -> Result<Vec<Validated>> {
+        let folds = Folds::Given(self.folds.clone());
+        let splits = Splits::new(sample, &folds, &mut random::stream(0, &[]))?;
+        let lengths =
+            [self.factors.as_ref().map(Vec::len), self.fold_weights.as_ref().map(Vec::len)];
+        if lengths.iter().flatten().any(|&length| length != splits.folds) {
+            return Err(Error::Invalid("Penalty factors and weights are needed for every fold."));
+        }
+        let height = self.folds.len();
+        if self.keep_predictions || !self.grouped {
+            ensure_memory(3 * height * lambdas.len() * self.gammas.len())?;
+        }
+        let mut members = vec![Vec::new(); splits.folds];
+        self.folds.iter().zip(0..).for_each(|(&fold, index)| members[fold as usize].push(index));
+
+        let mut by_fold = splits.score(runner, |training, held_out, runner| {
+            let paths = self.train(method, training, held_out.split, runner)?;
+            let own_row = |&index: &usize| {
+                let unit = sample.data.observations[index];
+                let row = held_out.rows.partition_point(|&row| row < unit.row as usize);
+                Unit { row: row as u32, ..unit }
+            };
+            let units: Vec<Unit> = members[held_out.split].iter().map(own_row).collect();
+            let score = |&gamma: &f64| self.score(&paths, gamma, lambdas, held_out, &units);
+            Ok(self.gammas.iter().map(score).collect::<Vec<_>>())
+        })?;
+
+        let gather = |gamma: usize| {
+            let mut scores = Vec::new();
+            let kept = if self.keep_predictions { height * lambdas.len() } else { 0 };
+            let mut predictions = vec![0.0; kept];
+            for (fold, members) in by_fold.iter_mut().zip(&members) {
+                scores.append(&mut fold[gamma].scores);
+                let columns = fold[gamma].predictions.chunks(members.len().max(1));
+                for (part, whole) in columns.zip(predictions.chunks_mut(height)) {
+                    members.iter().zip(part).for_each(|(&index, &eta)| whole[index] = eta);
+                }
+            }
+            Ok(Validated { curve: Curve::new(self.measure, &scores, scores.len())?, predictions })
+        };
+        (0..self.gammas.len()).map(gather).collect()
+    }
+
+    fn is_discrete(&self) -> bool {
+        matches!(self.measure, Measure::Auc | Measure::Misclassification)
+    }
+
+    /// A training part's penalised and relaxed solutions.
+    fn train(
+        &self,
+        method: &Glmnet,
+        training: &Sample,
+        fold: usize,
+        runner: &Runner,
+    ) -> Result<[Vec<Solution>; 2]> {
+        let mut method = method.clone();
+        if let Some(factors) = &self.factors {
+            method.penalty.factors = Some(factors[fold].clone());
+        }
+        let averages_out =
+            self.folds.len() >= ENOUGH_TO_AVERAGE && !self.is_discrete() && !self.keep_predictions;
+        if averages_out && method.accuracy == Accuracy::Path {
+            method.accuracy = Accuracy::Predictions;
+        }
+        if training.counts.require_both_outcomes().is_err() {
+            let certain = training_path(training, &method.penalty, &method.grid, 1, runner)?;
+            return Ok([certain, Vec::new()]);
+        }
+        let GlmnetFit { path, relaxed, .. } = method.fit(training, runner)?;
+        Ok([path.solutions, relaxed.map_or_else(Vec::new, |relaxed| relaxed.solutions)])
+    }
+
+    fn score(
+        &self,
+        [penalised, relaxed]: &[Vec<Solution>; 2],
+        gamma: f64,
+        lambdas: &[f64],
+        held_out: &HeldOut,
+        units: &[Unit],
+    ) -> Scored {
+        let gamma = if relaxed.is_empty() { 1.0 } else { gamma.max(LEAST_GAMMA) };
+        let has_proportions = units.iter().any(|unit| unit.is_event() && unit.events < unit.trials);
+        let blank = |trials: f64| FoldScores { trials, totals: Vec::with_capacity(lambdas.len()) };
+        let mut scores = if self.grouped {
+            vec![blank(held_out.counts.total_trials())]
+        } else {
+            units.iter().map(|unit| blank(unit.trials)).collect()
+        };
+        let (mut predictions, mut eta, mut blend) = (Vec::new(), Vec::new(), Vec::new());
+        for (point, &lambda) in lambdas.iter().enumerate() {
+            let lambda = match self.alignment {
+                Alignment::Lambda => lambda,
+                Alignment::Fraction => penalised[point.min(penalised.len() - 1)].lambda,
+            };
+            blend.clear();
+            interpolate(penalised, lambda, gamma, &mut blend);
+            if gamma < 1.0 {
+                interpolate(relaxed, lambda, 1.0 - gamma, &mut blend);
+            }
+            predict(held_out, &blend, &mut eta);
+            if self.keep_predictions {
+                predictions.extend(units.iter().map(|unit| eta[unit.row as usize]));
+            }
+            if self.is_discrete() {
+                // Log odds that give a risk of exactly 1/2, as atop a ridge path, are ties.
+                eta.iter_mut().filter(|eta| eta.abs() < f64::EPSILON).for_each(|eta| *eta = 0.0);
+            }
+            let losses = units.iter().map(|unit| loss(self.measure, eta[unit.row as usize], unit));
+            if !self.grouped {
+                scores.iter_mut().zip(losses).for_each(|(score, loss)| score.totals.push(loss));
+            } else if has_proportions && self.measure != Measure::Auc {
+                scores[0].totals.push(losses.sum());
+            } else {
+                scores[0].totals.push(self.measure.total(&mut eta, &held_out.counts));
+            }
+        }
+        if let (Some(weights), [score]) = (&self.fold_weights, &mut scores[..]) {
+            let weight = weights[held_out.split];
+            score.totals.iter_mut().for_each(|total| *total *= weight / score.trials);
+            score.trials = weight;
+        }
+        Scored { scores, predictions }
+    }
+}
+
+/// Adds the one or two solutions that stand for `lambda`, with weights that sum to `share`.
+fn interpolate<'a>(
+    solutions: &'a [Solution],
+    lambda: f64,
+    share: f64,
+    blend: &mut Vec<(&'a Solution, f64)>,
+) {
+    let next = solutions.partition_point(|solution| solution.lambda > lambda);
+    let below = &solutions[next.min(solutions.len() - 1)];
+    if next == 0 || below.lambda >= lambda {
+        return blend.push((below, share));
+    }
+    let above = &solutions[next - 1];
+    let weight = share * (lambda - below.lambda) / (above.lambda - below.lambda);
+    blend.extend([(above, weight), (below, share - weight)]);
+}
+
+/// Against the observation's own proportion, where [`Measure::total`] scores each of its trials.
+/// The two agree for a binary outcome.
+fn loss(measure: Measure, eta: f64, unit: &Unit) -> f64 {
+    if unit.trials == 0.0 {
+        return 0.0;
+    }
+    let (observed, risk) = (unit.events / unit.trials, expit(eta));
+    let divergence = |share: f64, risk: f64| {
+        let risk = risk.clamp(LEAST_RISK, 1.0 - LEAST_RISK);
+        if share > 0.0 { 2.0 * share * (share / risk).ln() } else { 0.0 }
+    };
+    let per_trial = match measure {
+        Measure::Deviance => divergence(observed, risk) + divergence(1.0 - observed, 1.0 - risk),
+        Measure::Brier => (observed - risk).powi(2),
+        Measure::AbsoluteError => (observed - risk).abs(),
+        Measure::Misclassification if eta > 0.0 => 1.0 - observed,
+        Measure::Misclassification => observed,
+        Measure::Auc => f64::NAN,
+    };
+    unit.trials * per_trial
+}

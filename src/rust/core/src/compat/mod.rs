@@ -1,0 +1,3 @@
+//! Other packages' conventions.
+
+pub mod glmnet;

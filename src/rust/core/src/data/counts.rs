@@ -1,0 +1,56 @@
+//! Outcomes as events and trials.
+
+use super::Unit;
+use crate::base::error::{Error, Result};
+use crate::matrix::linalg::sum;
+
+/// Events and trials of a run of rows.
+#[derive(Clone, Copy)]
+pub struct Outcomes<'a> {
+    pub events: &'a [f64],
+    pub trials: &'a [f64],
+}
+
+/// Events and trials for each row of a design.
+#[derive(Clone, Debug)]
+pub struct Counts {
+    pub events: Vec<f64>,
+    pub trials: Vec<f64>,
+}
+
+impl Counts {
+    pub fn tally(rows: usize, units: impl IntoIterator<Item = Unit>) -> Self {
+        let mut counts = Self { events: vec![0.0; rows], trials: vec![0.0; rows] };
+        for unit in units {
+            counts.events[unit.row as usize] += unit.events;
+            counts.trials[unit.row as usize] += unit.trials;
+        }
+        counts
+    }
+
+    pub fn outcomes(&self) -> Outcomes<'_> {
+        Outcomes { events: &self.events, trials: &self.trials }
+    }
+
+    pub fn outcomes_of(&self, rows: std::ops::Range<usize>) -> Outcomes<'_> {
+        Outcomes { events: &self.events[rows.clone()], trials: &self.trials[rows] }
+    }
+
+    pub fn total_events(&self) -> f64 {
+        sum(&self.events)
+    }
+
+    pub fn total_trials(&self) -> f64 {
+        sum(&self.trials)
+    }
+
+    pub fn require_both_outcomes(&self) -> Result<()> {
+        if self.events.iter().all(|&events| events == 0.0) {
+            Err(Error::NoEvents)
+        } else if self.events.iter().zip(&self.trials).all(|(events, trials)| events >= trials) {
+            Err(Error::OnlyEvents)
+        } else {
+            Ok(())
+        }
+    }
+}

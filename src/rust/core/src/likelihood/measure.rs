@@ -1,0 +1,62 @@
+//! How held-out predictions are scored.
+
+use crate::data::Counts;
+use crate::likelihood::logistic;
+use crate::matrix::linalg::sum;
+
+/// The log odds of 1 - 1e-5. Capping there keeps one confident miss from deciding the deviance.
+const DEVIANCE_CAP: f64 = 11.512_915_464_920_228;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Measure {
+    Deviance,
+    Brier,
+    AbsoluteError,
+    Misclassification,
+    Auc,
+}
+
+impl Measure {
+    pub fn is_maximised(self) -> bool {
+        self == Self::Auc
+    }
+
+    /// Whether the measure is analytic from the null model up to these predictions.
+    pub fn is_smooth_at(self, eta: &[f64], counts: &Counts) -> bool {
+        let rows = eta.iter().zip(&counts.events).zip(&counts.trials);
+        let is_capped = |((&eta, &events), &trials): ((&f64, &f64), &f64)| {
+            (eta > DEVIANCE_CAP) & (events < trials) | (eta < -DEVIANCE_CAP) & (events > 0.0)
+        };
+        self == Self::Brier
+            || self == Self::Deviance && !rows.fold(false, |any, row| any | is_capped(row))
+    }
+
+    /// The sum over trials, for AUC its value times their number. NaN for an AUC of one class.
+    /// `eta` is used as scratch space.
+    pub fn total(self, eta: &mut [f64], counts: &Counts) -> f64 {
+        let mut over_risks = |loss: fn(f64) -> f64| {
+            let log_odds = eta.to_vec();
+            logistic::probabilities(&log_odds, eta);
+            for ((risk, events), trials) in eta.iter_mut().zip(&counts.events).zip(&counts.trials) {
+                *risk = events * loss(1.0 - *risk) + (trials - events) * loss(*risk);
+            }
+            sum(eta)
+        };
+        match self {
+            Self::Brier => over_risks(|error| error * error),
+            Self::AbsoluteError => over_risks(|error| error),
+            Self::Deviance => {
+                eta.iter_mut().for_each(|eta| *eta = eta.clamp(-DEVIANCE_CAP, DEVIANCE_CAP));
+                2.0 * logistic::loss(eta, counts.outcomes())
+            }
+            Self::Misclassification => {
+                let rows = eta.iter().zip(&counts.events).zip(&counts.trials);
+                rows.map(
+                    |((&eta, &events), trials)| if eta > 0.0 { trials - events } else { events },
+                )
+                .sum()
+            }
+            Self::Auc => super::ranking::auc(eta, counts.outcomes()) * counts.total_trials(),
+        }
+    }
+}

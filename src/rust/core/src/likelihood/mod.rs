@@ -1,0 +1,92 @@
+//! Log-likelihoods as functions of the coefficients, and scores of held-out predictions.
+
+mod binomial;
+pub mod logistic;
+pub mod measure;
+pub mod ranking;
+
+use faer::Mat;
+
+pub use binomial::{Binomial, rough_intercept};
+pub use logistic::Loss;
+
+use crate::data::Counts;
+use crate::matrix::design::{Derivatives, Design};
+use crate::matrix::linalg::Cholesky;
+
+/// All that solvers know of the outcomes. It is called once per pass over the rows.
+pub trait Likelihood: Send + Sync {
+    /// Per design row.
+    fn counts(&self) -> &Counts;
+
+    /// Per design row.
+    fn offset(&self) -> &[f64];
+
+    /// Coefficients without effects, from which a maximisation can start.
+    fn start(&self, width: usize, intercept: bool) -> Vec<f64>;
+
+    /// Writes the score, and the information if `out` has room for it, at the coefficients `theta`
+    /// of `columns`. Returns minus the log-likelihood, if that is wanted.
+    fn pass(
+        &self,
+        design: &Design,
+        columns: &[usize],
+        theta: &[f64],
+        wanted: Loss,
+        out: Derivatives,
+    ) -> f64;
+
+    /// How the log-determinant of the information changes, at the point that left `rows`.
+    fn leverage(&self, design: &Design, rows: &RowDerivatives, information: &Cholesky) -> Leverage;
+
+    /// The information in the pseudo-observations that the log-determinant stands for, over the
+    /// rows where it matters. Added to the information, it approximates a penalised curvature.
+    fn pseudo_information(&self, design: &Design, rows: &RowDerivatives, of: &Leverage)
+    -> Mat<f64>;
+
+    /// The way in which a row's linear predictor can run off without lowering the likelihood:
+    /// 1 for up, -1 for down and 0 for neither.
+    fn open_side(&self, row: usize) -> f64;
+
+    /// The value, score and information at coefficients for all columns.
+    fn evaluate(&self, design: &Design, theta: &[f64]) -> Evaluation {
+        let (height, width) = (design.rows(), design.width());
+        let mut rows = RowDerivatives { residuals: vec![0.0; height], weights: vec![0.0; height] };
+        let (mut score, mut information) = (vec![0.0; width], Mat::zeros(width, width));
+        let out = Derivatives {
+            residuals: &mut rows.residuals,
+            weights: &mut rows.weights,
+            score: &mut score,
+            gram: Some(&mut information),
+        };
+        let value = -self.pass(design, &design.all_columns(), theta, Loss::Wanted, out);
+        Evaluation { value, score, information, rows }
+    }
+}
+
+/// A log-likelihood and its derivatives at one point.
+#[derive(Clone)]
+pub struct Evaluation {
+    pub value: f64,
+    pub score: Vec<f64>,
+    pub information: Mat<f64>,
+    pub rows: RowDerivatives,
+}
+
+#[derive(Clone)]
+pub struct RowDerivatives {
+    /// Observed less expected events.
+    pub residuals: Vec<f64>,
+    /// The variance of the events.
+    pub weights: Vec<f64>,
+}
+
+pub struct Leverage {
+    /// Of the log-determinant of the information.
+    pub gradient: Vec<f64>,
+    /// The variance `x' I^-1 x` of each row's linear predictor.
+    pub variances: Vec<f64>,
+    /// The leverage of a single trial on each row.
+    pub per_trial: Vec<f64>,
+    pub highest: f64,
+}

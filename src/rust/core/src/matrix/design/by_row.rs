@@ -1,0 +1,148 @@
+//! A sparse design by row, where `X' W X` and leverages cost one product per pair of a row's entries.
+
+use faer::Mat;
+
+use super::SparseColumn;
+
+/// Rows come in order of their number of entries, which makes the loops over them predictable.
+#[derive(Clone)]
+pub(super) struct ByRow {
+    width: usize,
+    rows: Vec<u32>,
+    starts: Vec<usize>,
+    columns: Vec<u32>,
+    values: Vec<f64>,
+    /// In all rows' outer products.
+    pub products: usize,
+}
+
+/// Where column `j` of a packed upper triangle begins.
+fn packed(j: usize) -> usize {
+    j * (j + 1) / 2
+}
+
+impl ByRow {
+    pub fn new(height: usize, columns: &[SparseColumn]) -> Self {
+        let mut lengths = vec![0_u32; height];
+        columns.iter().for_each(|column| column.for_each_entry(|row, _| lengths[row] += 1));
+        let mut rows: Vec<u32> = (0..height as u32).collect();
+        rows.sort_by_key(|&row| lengths[row as usize]);
+        let (mut starts, mut next, mut total) = (vec![0], vec![0; height], 0);
+        for &row in &rows {
+            next[row as usize] = total;
+            total += lengths[row as usize] as usize;
+            starts.push(total);
+        }
+        let (mut indices, mut values) = (vec![0; total], vec![0.0; total]);
+        for (index, column) in columns.iter().enumerate() {
+            column.for_each_entry(|row, value| {
+                (indices[next[row]], values[next[row]]) = (index as u32, value);
+                next[row] += 1;
+            });
+        }
+        let products = total + lengths.iter().map(|&length| packed(length as usize)).sum::<usize>();
+        Self { width: columns.len(), rows, starts, columns: indices, values, products }
+    }
+
+    /// Calls `visit(row, columns, values)`, with short lengths as constants so that its loops unroll.
+    #[inline(always)]
+    fn for_each_row(&self, mut visit: impl FnMut(usize, &[u32], &[f64])) {
+        for (&row, span) in self.rows.iter().zip(self.starts.windows(2)) {
+            let (row, columns, values) =
+                (row as usize, &self.columns[span[0]..span[1]], &self.values[span[0]..span[1]]);
+            macro_rules! by_length {
+                ($($length:literal)*) => {
+                    match columns.len() {
+                        $($length => visit(row, &columns[..$length], &values[..$length]),)*
+                        _ => visit(row, columns, values),
+                    }
+                };
+            }
+            by_length!(1 2 3 4 5 6 7 8 9 10);
+        }
+    }
+
+    /// Adds to the upper triangle of `X' W X` of `columns`, from position `from` on.
+    pub fn add_upper_gram(
+        &self,
+        columns: &[usize],
+        from: usize,
+        weights: &[f64],
+        gram: &mut Mat<f64>,
+    ) {
+        let mut triangle = vec![0.0; packed(columns.len())];
+        if columns.iter().copied().eq(0..self.width) {
+            self.for_each_row(
+                #[inline(always)]
+                |row, columns, values| {
+                    add_outer_product(&mut triangle, columns, values, weights[row])
+                },
+            );
+        } else {
+            let mut positions = vec![u32::MAX; self.width];
+            columns.iter().zip(0..).for_each(|(&column, position)| positions[column] = position);
+            let (mut entries, mut kept) = (Vec::new(), (Vec::new(), Vec::new()));
+            self.for_each_row(|row, columns, values| {
+                let placed = columns
+                    .iter()
+                    .map(|&column| positions[column as usize])
+                    .zip(values.iter().copied());
+                entries.extend(placed.filter(|entry| entry.0 != u32::MAX));
+                entries.sort_unstable_by_key(|entry| entry.0);
+                kept.0.clear();
+                kept.1.clear();
+                kept.extend(entries.drain(..));
+                add_outer_product(&mut triangle, &kept.0, &kept.1, weights[row]);
+            });
+        }
+        for j in from..columns.len() {
+            crate::matrix::linalg::add_scaled(
+                &mut gram.col_as_slice_mut(j)[..=j],
+                1.0,
+                &triangle[packed(j)..],
+            );
+        }
+    }
+
+    /// `x' A x` for every row, from the lower triangle of a symmetric `A`.
+    pub fn quadratic_forms(&self, lower: &Mat<f64>) -> Vec<f64> {
+        // Each column from its diagonal down, with the entries below it doubled.
+        let (mut triangle, mut origins) =
+            (Vec::with_capacity(packed(self.width)), Vec::with_capacity(self.width));
+        for j in 0..self.width {
+            origins.push(triangle.len() - j);
+            triangle.push(lower[(j, j)]);
+            triangle.extend(lower.col_as_slice(j)[j + 1..].iter().map(|value| 2.0 * value));
+        }
+        let mut forms = vec![0.0; self.rows.len()];
+        self.for_each_row(
+            #[inline(always)]
+            |row, columns, values| {
+                let mut form = 0.0;
+                for k in 0..columns.len() {
+                    let (origin, mut sum) = (origins[columns[k] as usize], 0.0);
+                    for (&i, value) in columns[k..].iter().zip(&values[k..]) {
+                        sum += triangle[origin + i as usize] * value;
+                    }
+                    form += values[k] * sum;
+                }
+                forms[row] = form;
+            },
+        );
+        forms
+    }
+}
+
+/// `positions` increase.
+#[inline(always)]
+fn add_outer_product(triangle: &mut [f64], positions: &[u32], values: &[f64], weight: f64) {
+    if weight == 0.0 {
+        return;
+    }
+    for k in 0..positions.len() {
+        let (origin, weighted) = (packed(positions[k] as usize), weight * values[k]);
+        for (&i, value) in positions[..=k].iter().zip(values) {
+            triangle[origin + i as usize] += weighted * value;
+        }
+    }
+}

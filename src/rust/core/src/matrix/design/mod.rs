@@ -1,0 +1,291 @@
+//! The design matrix, seen by solvers only through a few products.
+//!
+//! Rows are padded with zeros to a multiple of [`ROW_MULTIPLE`], so kernels have no remainder
+//! loops. Where a product takes `columns`, coefficients and results follow that list.
+
+mod by_row;
+mod dense;
+mod kernels;
+mod sparse;
+
+use std::ops::Range;
+
+use faer::Mat;
+
+pub use dense::Dense;
+pub use sparse::{Sparse, SparseColumn};
+
+use crate::matrix::linalg::Cholesky;
+pub use crate::matrix::linalg::{ROW_MULTIPLE, padded};
+
+/// Sums over the rows of a centred column `x`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Moments {
+    /// `x' values`.
+    pub cross: f64,
+    /// `x' W x`.
+    pub squares: f64,
+}
+
+/// Where a pass over the rows writes.
+pub struct Derivatives<'a> {
+    /// Per row, the log-likelihood's derivative by the linear predictor.
+    pub residuals: &'a mut [f64],
+    /// Per row, minus its second derivative.
+    pub weights: &'a mut [f64],
+    /// Per column.
+    pub score: &'a mut [f64],
+    /// Zeros to become `X' W X`, if that is wanted. Here it needs no reading of its own from memory.
+    pub gram: Option<&'a mut Mat<f64>>,
+}
+
+#[derive(Clone)]
+pub enum Design {
+    Dense(Dense),
+    Sparse(Sparse),
+}
+
+macro_rules! either {
+    ($design:expr, $inner:ident => $body:expr) => {
+        match $design {
+            Design::Dense($inner) => $body,
+            Design::Sparse($inner) => $body,
+        }
+    };
+}
+
+impl Design {
+    /// Padding included.
+    pub fn rows(&self) -> usize {
+        either!(self, design => design.rows)
+    }
+
+    pub fn width(&self) -> usize {
+        either!(self, design => design.width())
+    }
+
+    pub fn all_columns(&self) -> Vec<usize> {
+        (0..self.width()).collect()
+    }
+
+    /// Rough time of one product with a vector, in vectorised multiplications.
+    pub fn product_cost(&self, columns: &[usize]) -> usize {
+        either!(self, design => design.product_cost(columns))
+    }
+
+    /// Rough time of [`Self::gram`], in the same unit.
+    pub fn gram_cost(&self, columns: &[usize]) -> usize {
+        either!(self, design => design.gram_cost(columns))
+    }
+
+    /// Runs of rows small enough to stay in cache from one product to the next.
+    fn blocks(&self) -> impl Iterator<Item = Range<usize>> + use<> {
+        let rows = self.rows();
+        let height = match self {
+            Self::Dense(design) => design.height,
+            Self::Sparse(_) => rows.max(1),
+        };
+        (0..rows).step_by(height).map(move |start| start..rows.min(start + height))
+    }
+
+    /// `eta += X beta` within the block of that index.
+    fn add_block_product(&self, block: usize, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
+        match self {
+            Self::Dense(design) => kernels::add_product(&design.panels[block], columns, beta, eta),
+            Self::Sparse(design) => design.add_product(columns, beta, eta),
+        }
+    }
+
+    /// `out += X' values` within the block of that index.
+    fn add_block_cross(&self, block: usize, columns: &[usize], values: &[f64], out: &mut [f64]) {
+        match self {
+            Self::Dense(design) => kernels::add_cross(&design.panels[block], columns, values, out),
+            Self::Sparse(design) => design.add_cross(columns, values, out),
+        }
+    }
+
+    /// Adds that block's part to the upper triangle of `X' W X`, in the columns from position `from` on.
+    fn add_block_gram(
+        &self,
+        block: usize,
+        columns: &[usize],
+        from: usize,
+        weights: &[f64],
+        gram: &mut Mat<f64>,
+    ) {
+        match self {
+            Self::Dense(design) => {
+                kernels::add_upper_gram(&design.panels[block], columns, from, weights, gram)
+            }
+            Self::Sparse(design) => design.add_upper_gram(columns, from, weights, gram),
+        }
+    }
+
+    /// Computes `offset + X theta`, hands each block of it to `link`, and multiplies what that
+    /// leaves by `X'` while the block is still in cache. `link(rows, values, weights)` overwrites
+    /// the linear predictors in `values` with residuals. Returns the sum of what it returns.
+    pub fn pass(
+        &self,
+        columns: &[usize],
+        theta: &[f64],
+        offset: &[f64],
+        mut out: Derivatives,
+        link: impl Fn(Range<usize>, &mut [f64], &mut [f64]) -> f64,
+    ) -> f64 {
+        let mut loss = 0.0;
+        out.score.fill(0.0);
+        for (block, rows) in self.blocks().enumerate() {
+            let (residuals, weights) =
+                (&mut out.residuals[rows.clone()], &mut out.weights[rows.clone()]);
+            residuals.copy_from_slice(&offset[rows.clone()]);
+            self.add_block_product(block, columns, theta, residuals);
+            loss += link(rows, residuals, weights);
+            self.add_block_cross(block, columns, residuals, out.score);
+            if let Some(gram) = &mut out.gram {
+                self.add_block_gram(block, columns, 0, weights, gram);
+            }
+        }
+        if let Some(gram) = out.gram {
+            mirror(gram, 0);
+        }
+        loss
+    }
+
+    /// `eta += X beta`.
+    pub fn add_product(&self, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
+        for (block, rows) in self.blocks().enumerate() {
+            self.add_block_product(block, columns, beta, &mut eta[rows]);
+        }
+    }
+
+    /// `X beta` over all columns.
+    pub fn product(&self, beta: &[f64]) -> Vec<f64> {
+        let mut eta = vec![0.0; self.rows()];
+        self.add_product(&self.all_columns(), beta, &mut eta);
+        eta
+    }
+
+    /// `X' values`.
+    pub fn cross(&self, columns: &[usize], values: &[f64]) -> Vec<f64> {
+        let mut out = vec![0.0; columns.len()];
+        for (block, rows) in self.blocks().enumerate() {
+            self.add_block_cross(block, columns, &values[rows], &mut out);
+        }
+        out
+    }
+
+    /// Both sums of each column about its centre, in one pass.
+    pub fn moments(
+        &self,
+        columns: &[usize],
+        centres: &[f64],
+        values: &[f64],
+        weights: &[f64],
+    ) -> Vec<Moments> {
+        let mut moments = vec![Moments::default(); columns.len()];
+        either!(self, design => design.add_moments(columns, centres, [values, weights], &mut moments));
+        moments
+    }
+
+    /// `X' W X`, both triangles.
+    pub fn gram(&self, columns: &[usize], weights: &[f64]) -> Mat<f64> {
+        let mut gram = Mat::new();
+        self.extend_gram(columns, weights, &mut gram);
+        gram
+    }
+
+    /// `X' W X` over all columns, for weights that are mostly 0.
+    pub fn gram_of_few_rows(&self, weights: &[f64]) -> Mat<f64> {
+        let rows: Vec<usize> = (0..self.rows()).filter(|&row| weights[row] != 0.0).collect();
+        if matches!(self, Self::Sparse(_)) || 2 * rows.len() > self.rows() {
+            return self.gram(&self.all_columns(), weights);
+        }
+        let mut kept: Vec<f64> = rows.iter().map(|&row| weights[row]).collect();
+        kept.resize(padded(rows.len()), 0.0);
+        self.select_rows(&rows).gram(&self.all_columns(), &kept)
+    }
+
+    /// Grows the `X' W X` of the first few `columns` to that of all of them.
+    pub fn extend_gram(&self, columns: &[usize], weights: &[f64], gram: &mut Mat<f64>) {
+        let (known, order) = (gram.ncols(), columns.len());
+        if known > 0 && (gram.col_stride() as usize) < order {
+            gram.reserve(order + order / 2, order + order / 2);
+        }
+        gram.resize_with(order, order, |_, _| 0.0);
+        for (block, rows) in self.blocks().enumerate() {
+            self.add_block_gram(block, columns, known, &weights[rows], gram);
+        }
+        mirror(gram, known);
+    }
+
+    /// `x' A^-1 x` for every row `x`.
+    pub fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
+        either!(self, design => design.quadratic_forms(factor))
+    }
+
+    pub fn column(&self, column: usize) -> Vec<f64> {
+        let mut values = vec![0.0; self.rows()];
+        self.add_product(&[column], &[1.0], &mut values);
+        values
+    }
+
+    pub fn row(&self, row: usize) -> Vec<f64> {
+        either!(self, design => design.row(row))
+    }
+
+    pub fn select_columns(&self, columns: &[usize]) -> Self {
+        match self {
+            Self::Dense(design) => Self::Dense(design.select_columns(columns)),
+            Self::Sparse(design) => Self::Sparse(design.select_columns(columns)),
+        }
+    }
+
+    /// `rows` must increase.
+    pub fn select_rows(&self, rows: &[usize]) -> Self {
+        match self {
+            Self::Dense(design) => Self::Dense(design.select_rows(rows)),
+            Self::Sparse(design) => Self::Sparse(design.select_rows(rows)),
+        }
+    }
+
+    pub fn set_column(&mut self, column: usize, values: &[f64]) {
+        either!(self, design => design.set_column(column, values));
+    }
+
+    /// The rows twice over, and a last column that marks the second copy.
+    pub fn doubled(&self) -> Self {
+        let (rows, width) = (self.rows(), self.width());
+        let fill = |column: usize, out: &mut [f64]| {
+            if column < width {
+                out.chunks_mut(rows).for_each(|copy| self.add_product(&[column], &[1.0], copy));
+            } else {
+                out[rows..].fill(1.0);
+            }
+        };
+        let sparse_column = |column: usize| {
+            let mut values = vec![0.0; 2 * rows];
+            fill(column, &mut values);
+            SparseColumn::from_values(&values)
+        };
+        match self {
+            Self::Dense(_) => Self::Dense(Dense::from_columns(2 * rows, width + 1, fill)),
+            Self::Sparse(_) => {
+                Self::Sparse(Sparse::new(2 * rows, (0..=width).map(sparse_column).collect()))
+            }
+        }
+    }
+}
+
+/// Copies the upper triangle to the lower one, in the rows from `from` on. A few rows at a time keep
+/// the strided side in cache.
+fn mirror(gram: &mut Mat<f64>, from: usize) {
+    for first in (from..gram.ncols()).step_by(ROW_MULTIPLE) {
+        let last = gram.ncols().min(first + ROW_MULTIPLE);
+        let (left, right) = gram.as_mut().split_at_col_mut(first);
+        left.get_mut(first..last, ..)
+            .copy_from(right.get_mut(..first, ..last - first).as_ref().transpose());
+        for j in first..last {
+            (first..j).for_each(|i| gram[(j, i)] = gram[(i, j)]);
+        }
+    }
+}

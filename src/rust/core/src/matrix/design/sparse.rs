@@ -1,0 +1,213 @@
+//! A sparse design: by column for products with a vector, by row for quadratic forms.
+
+use std::sync::OnceLock;
+
+use faer::Mat;
+
+use super::by_row::ByRow;
+use super::{Moments, padded};
+use crate::matrix::linalg::{Cholesky, add_scaled, dot, sum};
+
+/// Time of one indexed multiplication, in vectorised ones.
+const INDEXED_COST: usize = 6;
+
+#[derive(Clone)]
+pub enum SparseColumn {
+    /// So many values are non-zero that storing all is faster.
+    Full(Vec<f64>),
+    Indexed {
+        rows: Vec<u32>,
+        values: Vec<f64>,
+    },
+}
+
+impl SparseColumn {
+    /// The faster form for these entries, whose `rows` increase.
+    pub fn new(height: usize, rows: Vec<u32>, values: Vec<f64>) -> Self {
+        if rows.len() * INDEXED_COST < height {
+            return Self::Indexed { rows, values };
+        }
+        let mut full = vec![0.0; padded(height)];
+        rows.iter().zip(values).for_each(|(&row, value)| full[row as usize] = value);
+        Self::Full(full)
+    }
+
+    pub(super) fn from_values(all: &[f64]) -> Self {
+        let (rows, values) =
+            (0_u32..).zip(all.iter().copied()).filter(|entry| entry.1 != 0.0).unzip();
+        Self::new(all.len(), rows, values)
+    }
+
+    pub(super) fn for_each_entry(&self, mut visit: impl FnMut(usize, f64)) {
+        match self {
+            Self::Full(values) => {
+                crate::matrix::column::Column::Real(values).for_each_non_zero(visit)
+            }
+            Self::Indexed { rows, values } => {
+                rows.iter().zip(values).for_each(|(&row, &value)| visit(row as usize, value));
+            }
+        }
+    }
+
+    fn dot(&self, other: &[f64]) -> f64 {
+        match self {
+            Self::Full(values) => dot(values, other),
+            Self::Indexed { rows, values } => {
+                let ((rows, last_rows), (values, last_values)) =
+                    (rows.as_chunks::<4>(), values.as_chunks::<4>());
+                let mut sums = [0.0; 4];
+                for (rows, values) in rows.iter().zip(values) {
+                    (0..4).for_each(|k| sums[k] += values[k] * other[rows[k] as usize]);
+                }
+                let last = last_rows
+                    .iter()
+                    .zip(last_values)
+                    .map(|(&row, value)| value * other[row as usize]);
+                sums.iter().sum::<f64>() + last.sum::<f64>()
+            }
+        }
+    }
+}
+
+#[derive(Clone)]
+pub struct Sparse {
+    pub(super) rows: usize,
+    columns: Vec<SparseColumn>,
+    by_row: OnceLock<ByRow>,
+}
+
+impl Sparse {
+    pub fn new(rows: usize, columns: Vec<SparseColumn>) -> Self {
+        Self { rows: padded(rows), columns, by_row: OnceLock::new() }
+    }
+
+    /// Whether this storage beats the dense one for so many non-zero values.
+    pub fn suits(rows: usize, width: usize, non_zeros: usize) -> bool {
+        4 * non_zeros < rows * width
+    }
+
+    fn by_row(&self) -> &ByRow {
+        self.by_row.get_or_init(|| ByRow::new(self.rows, &self.columns))
+    }
+
+    pub(super) fn set_column(&mut self, column: usize, values: &[f64]) {
+        self.columns[column] = SparseColumn::from_values(values);
+        self.by_row.take();
+    }
+
+    pub(super) fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    pub(super) fn product_cost(&self, columns: &[usize]) -> usize {
+        let cost = |&column: &usize| match &self.columns[column] {
+            SparseColumn::Full(_) => self.rows,
+            SparseColumn::Indexed { rows, .. } => INDEXED_COST * (rows.len() + 4),
+        };
+        columns.iter().map(cost).sum()
+    }
+
+    pub(super) fn gram_cost(&self, columns: &[usize]) -> usize {
+        let by_row = INDEXED_COST * self.by_row().products;
+        by_row.min(self.column_gram_cost(columns, 0)) + 4 * columns.len().pow(2)
+    }
+
+    fn column_gram_cost(&self, columns: &[usize], from: usize) -> usize {
+        (columns.len() - from) * self.product_cost(columns) / 2
+    }
+
+    pub(super) fn add_product(&self, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
+        for (&column, &factor) in columns.iter().zip(beta).filter(|(_, factor)| **factor != 0.0) {
+            match &self.columns[column] {
+                SparseColumn::Full(values) => add_scaled(eta, factor, values),
+                indexed => indexed.for_each_entry(|row, value| eta[row] += factor * value),
+            }
+        }
+    }
+
+    pub(super) fn add_cross(&self, columns: &[usize], values: &[f64], out: &mut [f64]) {
+        for (out, &column) in out.iter_mut().zip(columns) {
+            *out += self.columns[column].dot(values);
+        }
+    }
+
+    pub(super) fn add_moments(
+        &self,
+        columns: &[usize],
+        centres: &[f64],
+        [values, weights]: [&[f64]; 2],
+        out: &mut [Moments],
+    ) {
+        let (value_sum, weight_sum) = (sum(values), sum(weights));
+        for ((&column, &centre), out) in columns.iter().zip(centres).zip(out) {
+            *out = match &self.columns[column] {
+                SparseColumn::Full(x) => {
+                    super::kernels::column_moments(x, centre, [values, weights])
+                }
+                indexed => {
+                    let (mut cross, mut squares) =
+                        (-centre * value_sum, centre * centre * weight_sum);
+                    indexed.for_each_entry(|row, x| {
+                        cross += x * values[row];
+                        squares += x * (x - 2.0 * centre) * weights[row];
+                    });
+                    Moments { cross, squares }
+                }
+            };
+        }
+    }
+
+    pub(super) fn add_upper_gram(
+        &self,
+        columns: &[usize],
+        from: usize,
+        weights: &[f64],
+        gram: &mut Mat<f64>,
+    ) {
+        let by_row = self.by_row();
+        if self.column_gram_cost(columns, from) < INDEXED_COST * by_row.products {
+            let mut weighted = vec![0.0; self.rows];
+            for (j, &column) in columns.iter().enumerate().skip(from) {
+                self.columns[column].for_each_entry(|row, x| weighted[row] = x * weights[row]);
+                self.add_cross(&columns[..=j], &weighted, gram.col_as_slice_mut(j));
+                self.columns[column].for_each_entry(|row, _| weighted[row] = 0.0);
+            }
+        } else {
+            by_row.add_upper_gram(columns, from, weights, gram);
+        }
+    }
+
+    pub(super) fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
+        self.by_row().quadratic_forms(&factor.inverse_lower())
+    }
+
+    pub(super) fn row(&self, row: usize) -> Vec<f64> {
+        let entry = |column: &SparseColumn| match column {
+            SparseColumn::Full(values) => values[row],
+            SparseColumn::Indexed { rows, values } => {
+                rows.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
+            }
+        };
+        self.columns.iter().map(entry).collect()
+    }
+
+    pub(super) fn select_columns(&self, columns: &[usize]) -> Self {
+        Self::new(self.rows, columns.iter().map(|&column| self.columns[column].clone()).collect())
+    }
+
+    pub(super) fn select_rows(&self, selected: &[usize]) -> Self {
+        let mut new_rows = vec![u32::MAX; self.rows];
+        selected.iter().zip(0..).for_each(|(&row, new_row)| new_rows[row] = new_row);
+        let select = |column: &SparseColumn| {
+            let (mut rows, mut values) = (Vec::new(), Vec::new());
+            column.for_each_entry(|row, value| {
+                if new_rows[row] != u32::MAX {
+                    rows.push(new_rows[row]);
+                    values.push(value);
+                }
+            });
+            SparseColumn::new(selected.len(), rows, values)
+        };
+        Self::new(selected.len(), self.columns.iter().map(select).collect())
+    }
+}

@@ -1,0 +1,5 @@
+//! Vectors and matrices.
+
+pub mod column;
+pub mod design;
+pub mod linalg;

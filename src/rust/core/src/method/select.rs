@@ -1,0 +1,241 @@
+//! Stepwise selection of terms by (penalised) likelihood-ratio tests.
+
+use faer::Mat;
+
+use crate::base::error::Result;
+use crate::base::runner::Runner;
+use crate::data::sample::Sample;
+use crate::infer::test::Test;
+use crate::matrix::linalg::{difference, largest_size, product};
+use crate::penalty::Prior;
+use crate::solve::basis::FullRankModel;
+use crate::solve::fit::{Correction, LikelihoodFit};
+use crate::solve::newton::{Constraints, Goal};
+
+/// Columns that enter and leave a model together.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    /// Of the data's design, where the intercept is column 0.
+    pub columns: Vec<usize>,
+    /// Terms that must be in any model that has this one.
+    pub margins: Vec<usize>,
+    /// In every model.
+    pub fixed: bool,
+}
+
+impl Term {
+    /// A free term for each predictor of a model with an intercept.
+    pub fn one_per_predictor(predictors: usize) -> Vec<Self> {
+        (1..=predictors)
+            .map(|column| Self { columns: vec![column], margins: Vec::new(), fixed: false })
+            .collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Direction {
+    Backward,
+    Forward,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stepwise {
+    pub direction: Direction,
+    /// A term belongs in the model if its p-value is at most this.
+    pub threshold: f64,
+    pub terms: Vec<Term>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Step {
+    pub term: usize,
+    pub test: Test,
+}
+
+/// A selection under way. Running it to a threshold and then to a stricter one passes through both models.
+pub struct Selection<'a> {
+    sample: &'a Sample<'a>,
+    terms: &'a [Term],
+    /// The current model, fitted accurately enough for tests.
+    fit: LikelihoodFit<'a>,
+    pub included: Vec<bool>,
+    pub steps: Vec<Step>,
+}
+
+impl<'a> Selection<'a> {
+    /// Starts with every term, from the fit of all columns.
+    pub fn from_full(sample: &'a Sample, terms: &'a [Term], fit: LikelihoodFit<'a>) -> Self {
+        let fit = LikelihoodFit { thorough: false, ..fit };
+        Self { sample, terms, fit, included: vec![true; terms.len()], steps: Vec::new() }
+    }
+
+    /// Starts with the fixed terms.
+    pub fn from_fixed(
+        sample: &'a Sample,
+        terms: &'a [Term],
+        prior: &Prior,
+        runner: &Runner,
+    ) -> Result<Self> {
+        let included: Vec<bool> = terms.iter().map(|term| term.fixed).collect();
+        let model =
+            FullRankModel::new(sample, &model_columns(sample, terms, &included), prior, runner)?;
+        let fit = LikelihoodFit::maximise(model, None, Goal::Value, runner)?;
+        Ok(Self { sample, terms, fit, included, steps: Vec::new() })
+    }
+
+    pub fn columns(&self) -> Vec<usize> {
+        model_columns(self.sample, self.terms, &self.included)
+    }
+
+    /// The current model, fitted in full.
+    pub fn finish(&self, correction: Correction, runner: &Runner) -> Result<LikelihoodFit<'a>> {
+        LikelihoodFit::new(self.fit.model.clone(), Some(&self.fit.coefficients()), runner)?
+            .corrected(correction, runner)
+    }
+
+    /// Removes the term with the largest p-value until none is above `threshold`.
+    pub fn eliminate(&mut self, threshold: f64, runner: &Runner) -> Result<()> {
+        while let Some((step, theta)) = self.weakest(threshold, runner)? {
+            self.included[step.term] = false;
+            self.steps.push(step);
+            let start = self.fit.model.coefficients(&theta);
+            let model = self.fit.model.narrowed(self.sample, &self.columns(), runner)?;
+            self.fit = LikelihoodFit::maximise(model, Some(&start), Goal::Value, runner)?;
+        }
+        Ok(())
+    }
+
+    /// The removable term with the largest p-value above `threshold`, and the fit without it.
+    fn weakest(&self, threshold: f64, runner: &Runner) -> Result<Option<(Step, Vec<f64>)>> {
+        let is_margin = |term: usize| {
+            self.terms
+                .iter()
+                .zip(&self.included)
+                .any(|(other, &included)| included && other.margins.contains(&term))
+        };
+        let removable = (0..self.terms.len())
+            .filter(|&t| self.included[t] && !self.terms[t].fixed && !is_margin(t));
+        let covariance = self.fit.best().last.point.information.factor.inverse();
+        let mut candidates: Vec<Candidate> = removable
+            .map(|term| Candidate::new(&self.fit, &covariance, term, &self.terms[term]))
+            .collect();
+        candidates.sort_by(|a, b| b.wald_p_value.total_cmp(&a.wald_p_value));
+        let (mut weakest, mut to_beat) = (None, threshold);
+        for candidate in candidates {
+            if !candidate.may_exceed(&self.fit, to_beat) {
+                continue;
+            }
+            let restricted = self.fit.restricted(&candidate.constraints, Goal::Value, runner)?;
+            let test = self.fit.test_against(&candidate.constraints, &restricted);
+            if test.p_value() > to_beat {
+                to_beat = test.p_value();
+                weakest = Some((Step { term: candidate.term, test }, restricted.theta));
+            }
+        }
+        Ok(weakest)
+    }
+
+    /// Adds the term with the smallest p-value while that is at most `threshold`.
+    pub fn extend(&mut self, threshold: f64, runner: &Runner) -> Result<()> {
+        loop {
+            let is_open = |&term: &usize| {
+                !self.included[term] && self.terms[term].margins.iter().all(|&m| self.included[m])
+            };
+            let open: Vec<usize> = (0..self.terms.len()).filter(is_open).collect();
+            let steps = runner.map(open.len(), 3 * self.fit.refit_cost(), |index, runner| {
+                let (term, fit) = (open[index], self.fit_with(open[index], runner)?);
+                // Aliasing may fall on a later term, so the gain in rank decides what is testable.
+                let gained = fit.model.columns.len() - self.fit.model.columns.len();
+                let added = self.terms[term]
+                    .columns
+                    .iter()
+                    .filter(|&&column| fit.model.position(column).is_some());
+                let test = fit.test(
+                    &fit.model.holding(added.take(gained).map(|&column| (column, 0.0))),
+                    runner,
+                )?;
+                Ok(Step { term, test })
+            })?;
+            let stronger = |a: &Step, b: &Step| {
+                a.test
+                    .p_value()
+                    .total_cmp(&b.test.p_value())
+                    .then(b.test.statistic.total_cmp(&a.test.statistic))
+            };
+            let strongest = steps.into_iter().filter(|step| step.test.df > 0).min_by(stronger);
+            let Some(step) = strongest.filter(|step| step.test.p_value() <= threshold) else {
+                return Ok(());
+            };
+            self.fit = self.fit_with(step.term, runner)?;
+            self.included[step.term] = true;
+            self.steps.push(step);
+        }
+    }
+
+    fn fit_with(&self, term: usize, runner: &Runner) -> Result<LikelihoodFit<'a>> {
+        let mut included = self.included.clone();
+        included[term] = true;
+        let model = FullRankModel::new(
+            self.sample,
+            &model_columns(self.sample, self.terms, &included),
+            &self.fit.model.prior,
+            runner,
+        )?;
+        LikelihoodFit::maximise(model, Some(&self.fit.coefficients()), Goal::Value, runner)
+    }
+}
+
+/// Every column but those of excluded terms.
+fn model_columns(sample: &Sample, terms: &[Term], included: &[bool]) -> Vec<usize> {
+    let mut present = vec![true; sample.data.design.width()];
+    for (term, _) in terms.iter().zip(included).filter(|(_, included)| !**included) {
+        term.columns.iter().for_each(|&column| present[column] = false);
+    }
+    (0..present.len()).filter(|&column| present[column]).collect()
+}
+
+/// A term that might be removed, with the Wald approximation that spares most exact tests.
+struct Candidate {
+    term: usize,
+    constraints: Constraints,
+    wald: Test,
+    wald_p_value: f64,
+    /// The quadratic model's move to the fit without the term.
+    step: Vec<f64>,
+}
+
+impl Candidate {
+    fn new(fit: &LikelihoodFit, covariance: &Mat<f64>, index: usize, term: &Term) -> Self {
+        let constraints = fit.model.holding(term.columns.iter().map(|&column| (column, 0.0)));
+        let mut theta = fit.best().theta.clone();
+        let statistic =
+            constraints.project_and_measure(&mut theta, |normal| product(covariance, normal));
+        let wald = Test { statistic, df: constraints.normals.len() };
+        Self {
+            term: index,
+            constraints,
+            wald_p_value: wald.p_value(),
+            wald,
+            step: difference(&theta, &fit.best().theta),
+        }
+    }
+
+    /// Whether the exact p-value could be above `p_value`. Along a step that moves no linear
+    /// predictor by more than `m`, the curvature falls by at most `exp(-m)`.
+    fn may_exceed(&self, fit: &LikelihoodFit, p_value: f64) -> bool {
+        // The bound holds along the step only, and Firth's penalty has a curvature of its own.
+        let leverage_allowance =
+            2.0 * fit.model.prior.tau().unwrap_or_default() * self.step.len() as f64
+                / fit.model.likelihood.counts().total_trials();
+        let allowance = (0.95 - 3.0 * leverage_allowance).max(0.0);
+        let exceeds = |reach: f64| {
+            let share =
+                if reach < 1e-3 { 1.0 } else { 2.0 * (reach + (-reach).exp_m1()) / reach.powi(2) };
+            Test { statistic: allowance * share * self.wald.statistic, ..self.wald }.p_value()
+                > p_value
+        };
+        exceeds(0.0)
+            || exceeds(self.step.iter().map(|step| step.abs()).sum())
+                && exceeds(largest_size(&fit.model.design.product(&self.step)))
+    }
+}

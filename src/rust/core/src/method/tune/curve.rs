@@ -1,0 +1,71 @@
+//! A cross-validation curve, and the point on it to choose.
+
+use crate::base::error::{Error, Result};
+use crate::likelihood::measure::Measure;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Rule {
+    Best,
+    /// The simplest model within one standard error of the best.
+    OneStandardError,
+}
+
+/// One fold's [`Measure::total`] for each candidate.
+#[derive(Clone, Debug)]
+pub struct FoldScores {
+    pub trials: f64,
+    pub totals: Vec<f64>,
+}
+
+/// Candidates run from the simplest model to the most complex.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    pub measure: Measure,
+    pub mean: Vec<f64>,
+    /// That of one repeat, since repeats add no new data.
+    pub standard_error: Vec<f64>,
+}
+
+impl Curve {
+    /// Folds that cannot be scored are left out of the means.
+    pub fn new(measure: Measure, scores: &[FoldScores], folds_per_repeat: usize) -> Result<Self> {
+        let scored: Vec<&FoldScores> =
+            scores.iter().filter(|fold| fold.trials > 0.0 && !fold.totals[0].is_nan()).collect();
+        if scored.is_empty() {
+            return Err(Error::Invalid("AUC needs `folds` that hold both events and non-events."));
+        }
+        let trials: f64 = scored.iter().map(|fold| fold.trials).sum();
+        let (mut mean, mut variance) =
+            (vec![0.0; scored[0].totals.len()], vec![0.0; scored[0].totals.len()]);
+        for fold in &scored {
+            mean.iter_mut().zip(&fold.totals).for_each(|(mean, total)| *mean += total);
+        }
+        mean.iter_mut().for_each(|mean| *mean /= trials);
+        for fold in &scored {
+            for ((variance, total), mean) in variance.iter_mut().zip(&fold.totals).zip(&mean) {
+                *variance += fold.trials * (total / fold.trials - mean).powi(2);
+            }
+        }
+        let divisor = trials * (folds_per_repeat - 1) as f64;
+        Ok(Self {
+            measure,
+            mean,
+            standard_error: variance.iter().map(|variance| (variance / divisor).sqrt()).collect(),
+        })
+    }
+
+    pub fn append(&mut self, mut further: Self) {
+        self.mean.append(&mut further.mean);
+        self.standard_error.append(&mut further.standard_error);
+    }
+
+    /// Ties go to the simpler model.
+    pub fn choose(&self, rule: Rule) -> usize {
+        let loss = |index: usize| {
+            if self.measure.is_maximised() { -self.mean[index] } else { self.mean[index] }
+        };
+        let best = (0..self.mean.len()).min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(0);
+        let slack = if rule == Rule::Best { 1e-14 } else { self.standard_error[best] };
+        (0..best).find(|&index| loss(index) <= loss(best) + slack).unwrap_or(best)
+    }
+}

@@ -1,0 +1,7 @@
+//! Chooses the amount of shrinkage.
+
+pub mod boost;
+mod curve;
+pub mod elastic_net;
+
+pub use curve::{Curve, FoldScores, Rule};

@@ -1,0 +1,5 @@
+//! What is added to a log-likelihood.
+
+mod prior;
+
+pub use prior::Prior;

@@ -1,0 +1,74 @@
+//! Logistic regressions of the outcome on a predicted log odds.
+
+use super::Uncertain;
+use crate::base::error::{Error, Result};
+use crate::base::runner::Runner;
+use crate::data::Counts;
+use crate::likelihood::{Binomial, rough_intercept};
+use crate::matrix::design::{Dense, Design};
+use crate::matrix::linalg::dot;
+use crate::solve::intercept::best_shift;
+use crate::solve::newton::{Constraints, Goal, Newton, Objective, Status};
+
+/// With the log odds as an offset.
+pub fn intercept(eta: &[f64], counts: &Counts) -> Result<f64> {
+    Ok(best_shift(eta, counts)?.amount)
+}
+
+pub fn slope(eta: &[f64], counts: &Counts) -> Result<Uncertain> {
+    counts.require_both_outcomes()?;
+    let (mut events, mut others) = (Span::EMPTY, Span::EMPTY);
+    for ((&eta, &own_events), &trials) in eta.iter().zip(&counts.events).zip(&counts.trials) {
+        events.include(eta, own_events > 0.0);
+        others.include(eta, trials > own_events);
+    }
+    let (low, high) = (events.low.min(others.low), events.high.max(others.high));
+    let unestimable = |value| Ok(Uncertain { value, standard_error: f64::NAN });
+    if high - low <= 1e-10 * (1.0 + high.abs()) {
+        return unestimable(f64::NAN);
+    } else if events.low >= others.high {
+        return unestimable(f64::INFINITY);
+    } else if events.high <= others.low {
+        return unestimable(f64::NEG_INFINITY);
+    }
+
+    let centre = dot(eta, &counts.trials) / counts.total_trials();
+    let scale = (high - centre).max(centre - low);
+    let fill = |column: usize, out: &mut [f64]| match column {
+        0 => out.fill(1.0),
+        _ => out.iter_mut().zip(eta).for_each(|(out, eta)| *out = (eta - centre) / scale),
+    };
+    let (design, offset) =
+        (Design::Dense(Dense::from_columns(eta.len(), 2, fill)), vec![0.0; eta.len()]);
+    let likelihood = Binomial::new(counts, &offset);
+    let objective = Objective::unpenalised(&design, &likelihood);
+    let newton =
+        Newton { objective, constraints: &Constraints::default(), goal: Goal::FinitePosition };
+    // Perfect calibration is usually a few steps away, but is no start for wild predictions.
+    for start in [vec![centre, scale], vec![rough_intercept(counts, &offset), 0.0]] {
+        let maximum = newton.maximise(objective.at(start), &Runner::sequential())?;
+        if maximum.status != Status::Failed {
+            let mut column = [0.0, 1.0];
+            maximum.last.point.information.factor.solve(&mut column);
+            return Ok(Uncertain {
+                value: maximum.theta[1] / scale,
+                standard_error: column[1].sqrt() / scale,
+            });
+        }
+    }
+    Err(Error::NotConverged)
+}
+
+struct Span {
+    low: f64,
+    high: f64,
+}
+
+impl Span {
+    const EMPTY: Self = Self { low: f64::INFINITY, high: f64::NEG_INFINITY };
+
+    fn include(&mut self, value: f64, wanted: bool) {
+        self.low = self.low.min(if wanted { value } else { f64::INFINITY });
+        self.high = self.high.max(if wanted { value } else { f64::NEG_INFINITY });
+    }
+}

@@ -1,0 +1,140 @@
+//! Calibration curves: logistic regressions on a restricted cubic spline of the predicted log odds.
+
+use super::{Predictions, Uncertain};
+use crate::base::error::Result;
+use crate::base::runner::Runner;
+use crate::data::Counts;
+use crate::likelihood::Binomial;
+use crate::matrix::design::{Dense, Design};
+use crate::matrix::linalg::dot;
+use crate::solve::newton::{Constraints, Goal, Maximum, Newton, Objective, Status};
+
+const GRID_POINTS: usize = 50;
+
+/// A whole number of a design's row runs.
+const BINS: usize = 64;
+
+/// Log odds by which the bins reach beyond the predictions that define the spline.
+const MARGIN: f64 = 0.5;
+
+/// Events, or non-events if fewer, from which the spline has a fourth knot.
+const EVENTS_FOR_FOUR_KNOTS: f64 = 100.0;
+
+pub struct Spline {
+    /// With fewer than three, it is a line.
+    knots: Vec<f64>,
+    /// The middle and half the width of the bins' range.
+    centre: f64,
+    reach: f64,
+    /// The log odds at which curves are given: from the 1st to the 99th percentile.
+    pub grid: Vec<f64>,
+}
+
+impl Spline {
+    /// With Harrell's quantiles as knots.
+    pub fn new(predictions: &Predictions, counts: &Counts) -> Self {
+        let quantiles = |shares: &[f64]| -> Vec<f64> {
+            let rows = predictions.ranking.quantile_rows(&counts.trials, shares);
+            rows.into_iter().map(|row| predictions.eta[row]).collect()
+        };
+        let rarer = counts.total_events().min(counts.total_trials() - counts.total_events());
+        let shares: &[f64] = if rarer < EVENTS_FOR_FOUR_KNOTS {
+            &[0.1, 0.5, 0.9]
+        } else {
+            &[0.05, 0.35, 0.65, 0.95]
+        };
+        let mut knots = quantiles(shares);
+        knots.dedup_by(|later, earlier| *later - *earlier < 1e-6);
+        let (range, shown) = (quantiles(&[0.0, 1.0]), quantiles(&[0.01, 0.99]));
+        let step = (shown[1] - shown[0]) / (GRID_POINTS - 1) as f64;
+        Self {
+            knots,
+            centre: range[0].midpoint(range[1]),
+            reach: 0.5 * (range[1] - range[0]) + MARGIN,
+            grid: (0..GRID_POINTS).map(|k| shown[0] + k as f64 * step).collect(),
+        }
+    }
+
+    /// The observed log odds along the grid; NaN if they have no finite estimate.
+    pub fn curve(&self, eta: &[f64], counts: &Counts, runner: &Runner) -> Result<Vec<Uncertain>> {
+        let maximum = self.regress(eta, counts, Goal::Position, runner)?;
+        let at = |&eta: &f64| {
+            let basis: Vec<f64> = (0..self.width()).map(|column| self.basis(column, eta)).collect();
+            let mut solved = basis.clone();
+            maximum.last.point.information.factor.solve(&mut solved);
+            Uncertain {
+                value: dot(&basis, &maximum.theta),
+                standard_error: dot(&basis, &solved).sqrt(),
+            }
+        };
+        Ok(match maximum.status {
+            Status::Converged => self.grid.iter().map(at).collect(),
+            _ => vec![Uncertain::UNKNOWN; GRID_POINTS],
+        })
+    }
+
+    /// A cheap curve for one of many resamples, from outcomes by narrow bins of log odds.
+    /// Predictions beyond the bins say nothing about the grid. Separation gives extreme values.
+    pub fn rough_curve(&self, eta: &[f64], counts: &Counts) -> Result<Vec<f64>> {
+        let (low, density) = (self.centre - self.reach, 0.5 * BINS as f64 / self.reach);
+        let (mut means, mut bins) = (vec![0.0; BINS], Counts::tally(BINS, []));
+        for ((&eta, events), trials) in eta.iter().zip(&counts.events).zip(&counts.trials) {
+            let position = (eta - low) * density;
+            if (0.0..BINS as f64).contains(&position) {
+                means[position as usize] += trials * eta;
+                bins.events[position as usize] += events;
+                bins.trials[position as usize] += trials;
+            }
+        }
+        for (mean, &trials) in means.iter_mut().zip(&bins.trials) {
+            *mean = if trials > 0.0 { *mean / trials } else { self.centre };
+        }
+        let maximum = self.regress(&means, &bins, Goal::Value, &Runner::sequential())?;
+        let at = |&eta: &f64| {
+            maximum.theta.iter().enumerate().map(|(k, theta)| theta * self.basis(k, eta)).sum()
+        };
+        Ok(match maximum.status {
+            Status::Failed => vec![f64::NAN; GRID_POINTS],
+            _ => self.grid.iter().map(at).collect(),
+        })
+    }
+
+    fn width(&self) -> usize {
+        self.knots.len().max(2)
+    }
+
+    /// The intercept, the line, and a column for each knot but the last two, all of order 1.
+    fn basis(&self, column: usize, eta: f64) -> f64 {
+        match (column, &self.knots[..]) {
+            (0, _) => 1.0,
+            (2.., [inner @ .., before, last]) => {
+                let (knot, cube) = (inner[column - 2], |knot: f64| (eta - knot).max(0.0).powi(3));
+                let tails = cube(*before) * (last - knot) - cube(*last) * (before - knot);
+                (cube(knot) - tails / (last - before))
+                    / (3.0 * self.reach * (last - knot) * (before - knot))
+            }
+            _ => (eta - self.centre) / self.reach,
+        }
+    }
+
+    /// Starts from perfect calibration.
+    fn regress(
+        &self,
+        eta: &[f64],
+        counts: &Counts,
+        goal: Goal,
+        runner: &Runner,
+    ) -> Result<Maximum> {
+        let fill = |column: usize, out: &mut [f64]| {
+            out.iter_mut().zip(eta).for_each(|(out, &eta)| *out = self.basis(column, eta));
+        };
+        let design = Design::Dense(Dense::from_columns(eta.len(), self.width(), fill));
+        let offset = vec![0.0; eta.len()];
+        let likelihood = Binomial::new(counts, &offset);
+        let objective = Objective::unpenalised(&design, &likelihood);
+        let mut start = vec![self.centre, self.reach];
+        start.resize(self.width(), 0.0);
+        Newton { objective, constraints: &Constraints::default(), goal }
+            .maximise(objective.at(start), runner)
+    }
+}

@@ -1,0 +1,6 @@
+//! Repeating a method on resamples, and judging its predictions.
+
+pub mod bootstrap;
+pub mod metrics;
+pub mod summary;
+pub mod validation;

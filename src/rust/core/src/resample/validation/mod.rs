@@ -1,0 +1,157 @@
+//! Internal validation: a whole method, tuning and selection included, is repeated on resamples.
+
+mod replicate;
+
+pub use replicate::Tally;
+use replicate::{Evaluation, Replicate, Validator};
+
+use crate::base::error::{Error, Result, ensure_memory};
+use crate::base::random;
+use crate::base::runner::Runner;
+use crate::data::sample::Sample;
+use crate::method::{Fit, Method};
+use crate::resample::bootstrap::is_bad_luck;
+use crate::resample::summary::{Estimate, Values};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Resampling {
+    /// Harrell's correction for optimism.
+    Bootstrap,
+    CrossValidation {
+        folds: usize,
+    },
+}
+
+pub struct Validation {
+    pub resampling: Resampling,
+    /// Bootstrap samples, or repeats of cross-validation.
+    pub replicates: usize,
+    pub seed: u64,
+    /// Increasing risks at which net benefit is found.
+    pub thresholds: Vec<f64>,
+    /// The design columns of each term whose inclusion is counted.
+    pub terms: Vec<Vec<usize>>,
+}
+
+pub struct Corrected {
+    pub apparent: f64,
+    pub corrected: Estimate,
+    /// Those that gave a value.
+    pub replicates: usize,
+    pub is_median: bool,
+}
+
+pub struct Report {
+    pub metrics: Vec<(&'static str, Corrected)>,
+    /// Predicted log odds, and the observed ones there.
+    pub grid: Vec<f64>,
+    pub curve: Vec<Corrected>,
+    pub net_benefit: Vec<Corrected>,
+    pub tally: Tally,
+    /// Replicates without both outcomes or without a fit. They are left out.
+    pub failed: usize,
+    /// The fit's risks for individuals spread evenly over their order, and each bootstrap model's.
+    pub risks: Vec<f64>,
+    pub resampled_risks: Vec<Vec<f64>>,
+    /// The mean absolute difference between those two, over all individuals.
+    pub instability: f64,
+}
+
+impl Validation {
+    /// `fit` is what `method` gave on `sample`.
+    pub fn run(
+        &self,
+        method: &Method,
+        fit: &Fit,
+        sample: &Sample,
+        runner: &Runner,
+    ) -> Result<Report> {
+        ensure_memory(
+            self.replicates.saturating_mul(400 + 4 * self.thresholds.len() + self.terms.len()),
+        )?;
+        let validator = Validator::new(self, method, fit, sample)?;
+        let design = &sample.data.design;
+        let cost = 20 * (design.gram_cost(&design.all_columns()) + 20 * design.rows());
+        let results = runner.map(self.replicates, cost, |index, runner| {
+            let mut rng = random::stream(self.seed, &[index as u64]);
+            let replicate = match self.resampling {
+                Resampling::Bootstrap => validator.bootstrap(&mut rng, runner),
+                Resampling::CrossValidation { folds } => {
+                    validator.cross_validate(folds, &mut rng, runner)
+                }
+            };
+            match replicate {
+                Err(error) if !is_bad_luck(&error) => Err(error),
+                replicate => Ok(replicate),
+            }
+        })?;
+        if results.iter().all(Result::is_err) {
+            let first = results.into_iter().find_map(Result::err);
+            return Err(first.unwrap_or(Error::Invalid("`replicates` must be at least 1.")));
+        }
+        self.report(&validator, results.into_iter().flatten().collect(), runner)
+    }
+
+    fn report(
+        &self,
+        validator: &Validator,
+        replicates: Vec<Replicate>,
+        runner: &Runner,
+    ) -> Result<Report> {
+        let (original, counts) = (&validator.original, &validator.sample.counts);
+        let mut apparent = validator.evaluate(original, counts)?;
+        let exact_curve = validator.spline.curve(&original.eta, counts, runner)?;
+        apparent.curve = exact_curve.iter().map(|point| point.value).collect();
+        // A method that can shrink to almost nothing has slopes without a mean.
+        let shrinks = !matches!(validator.method, Method::Likelihood(_) | Method::Stepwise(..));
+        let metric = |(index, (name, _)): (usize, (&'static str, f64))| {
+            let value = |evaluation: &Evaluation| evaluation.scores.named()[index].1;
+            (name, correct(&apparent, &replicates, value, shrinks && name == "calibration_slope"))
+        };
+        let benefit =
+            |k: usize| correct(&apparent, &replicates, |found| found.net_benefit[k].value, false);
+        let observed = |k: usize| correct(&apparent, &replicates, |found| found.curve[k], true);
+
+        let mut tally = Tally::new(self.terms.len());
+        replicates.iter().for_each(|replicate| tally.merge(&replicate.tally));
+        Ok(Report {
+            metrics: apparent.scores.named().into_iter().enumerate().map(metric).collect(),
+            grid: validator.spline.grid.clone(),
+            curve: (0..apparent.curve.len()).map(observed).collect(),
+            net_benefit: (0..self.thresholds.len()).map(benefit).collect(),
+            tally,
+            failed: self.replicates - replicates.len(),
+            risks: validator.shown_risks(original),
+            instability: replicates
+                .iter()
+                .map(|replicate| replicate.instability)
+                .collect::<Values>()
+                .mean()
+                .value,
+            resampled_risks: replicates.into_iter().map(|replicate| replicate.risks).collect(),
+        })
+    }
+}
+
+/// Averages each replicate's estimate of performance on new data. Infinite values call for the median.
+fn correct(
+    apparent: &Evaluation,
+    replicates: &[Replicate],
+    value: impl Fn(&Evaluation) -> f64,
+    wants_median: bool,
+) -> Corrected {
+    let apparent = value(apparent);
+    let estimate = |replicate: &Replicate| match &replicate.training {
+        Some(training) if apparent.is_finite() => {
+            apparent - (value(training) - value(&replicate.test))
+        }
+        Some(_) => f64::NAN,
+        None => value(&replicate.test),
+    };
+    let estimates: Vec<f64> =
+        replicates.iter().map(estimate).filter(|value| !value.is_nan()).collect();
+    let is_median = wants_median || estimates.iter().any(|value| value.is_infinite());
+    let values: Values = estimates.iter().copied().collect();
+    let corrected = if is_median { values.quantile(0.5) } else { values.mean() };
+    Corrected { apparent, corrected, replicates: estimates.len(), is_median }
+}

@@ -1,0 +1,200 @@
+//! A model of full rank in well-conditioned coordinates, for fits without a shrinkage penalty.
+
+mod rank;
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use faer::Mat;
+
+pub use rank::Reduction;
+
+use super::newton::{Constraints, Objective};
+use crate::base::error::{Result, ensure_memory};
+use crate::base::runner::Runner;
+use crate::data::Counts;
+use crate::data::sample::Sample;
+use crate::likelihood::{Binomial, Likelihood};
+use crate::matrix::design::Design;
+use crate::matrix::linalg::{add_scaled, ensure_order, product};
+use crate::penalty::Prior;
+
+/// Square matrices that a fit may hold at once.
+const WORKING_MATRICES: usize = 14;
+
+#[derive(Clone)]
+pub struct FullRankModel<'a> {
+    pub design: Cow<'a, Design>,
+    pub likelihood: Arc<dyn Likelihood + 'a>,
+    /// In the coordinates of `design`.
+    pub prior: Prior,
+    pub intercept: bool,
+    /// The data's columns that can be estimated, in increasing order.
+    pub columns: Vec<usize>,
+    /// Maps `theta` to coefficients of the data's columns on their original scale. Its rows at
+    /// `columns` are upper triangular and the others are 0.
+    pub basis: Mat<f64>,
+    /// Positions in `theta` of columns that hold more than 0 and 1.
+    pub continuous: Vec<usize>,
+    /// Whether any subset of the design's columns is itself a model of the same `columns`.
+    has_plain_columns: bool,
+}
+
+impl<'a> FullRankModel<'a> {
+    pub fn full(sample: &'a Sample, prior: &Prior, runner: &Runner) -> Result<Self> {
+        Self::new(sample, &sample.data.design.all_columns(), prior, runner)
+    }
+
+    /// `columns` increase, and include the intercept if the data have one.
+    pub fn new(
+        sample: &'a Sample,
+        columns: &[usize],
+        prior: &Prior,
+        runner: &Runner,
+    ) -> Result<Self> {
+        let data = sample.data;
+        ensure_order(columns.len(), WORKING_MATRICES)?;
+        let design = if columns.len() == data.design.width() {
+            Cow::Borrowed(&data.design)
+        } else {
+            ensure_memory(data.design.product_cost(columns))?;
+            Cow::Owned(data.design.select_columns(columns))
+        };
+        let reduction = Reduction::new(design, &sample.counts.trials, runner)?;
+        let mut basis = Mat::zeros(data.design.width(), reduction.kept.len());
+        for (position, combination) in reduction.combinations.iter().enumerate() {
+            let mut standardised = vec![0.0; data.design.width()];
+            reduction.kept.iter().for_each(|&kept| standardised[columns[kept]] = combination[kept]);
+            basis
+                .col_as_slice_mut(position)
+                .copy_from_slice(&data.to_original_scale(&standardised));
+        }
+        let estimable: Vec<usize> = reduction.kept.iter().map(|&kept| columns[kept]).collect();
+        Ok(Self {
+            design: reduction.design,
+            likelihood: Arc::new(Binomial::of(sample)),
+            prior: prior.clone(),
+            intercept: data.intercept,
+            continuous: (0..estimable.len())
+                .filter(|&k| !data.scalings[estimable[k]].binary)
+                .collect(),
+            has_plain_columns: !reduction.straightened,
+            columns: estimable,
+            basis,
+        })
+    }
+
+    /// The model of fewer `columns`, without testing their rank again where that is settled.
+    pub fn narrowed(&self, sample: &'a Sample, columns: &[usize], runner: &Runner) -> Result<Self> {
+        let positions: Option<Vec<usize>> =
+            columns.iter().map(|&column| self.position(column)).collect();
+        let Some(positions) = positions.filter(|_| self.has_plain_columns) else {
+            return Self::new(sample, columns, &self.prior, runner);
+        };
+        Ok(Self {
+            design: Cow::Owned(self.design.select_columns(&positions)),
+            likelihood: self.likelihood.clone(),
+            prior: self.prior.clone(),
+            intercept: self.intercept,
+            columns: columns.to_vec(),
+            basis: Mat::from_fn(self.basis.nrows(), positions.len(), |i, k| {
+                self.basis[(i, positions[k])]
+            }),
+            continuous: (0..positions.len())
+                .filter(|&k| self.continuous.contains(&positions[k]))
+                .collect(),
+            has_plain_columns: true,
+        })
+    }
+
+    /// The data with a copy of every row that has `pseudo_events` events and as many non-events,
+    /// and a last coefficient that lets the copies have their own intercept.
+    pub fn with_pseudo_rows(&self, pseudo_events: &[f64]) -> Result<Self> {
+        ensure_memory(2 * self.design.product_cost(&self.design.all_columns()))?;
+        let pseudo_trials = pseudo_events.iter().map(|events| 2.0 * events);
+        let Counts { events, trials } = self.likelihood.counts();
+        let counts = Counts {
+            events: [events, pseudo_events].concat(),
+            trials: trials.iter().copied().chain(pseudo_trials).collect(),
+        };
+        let offset = self.likelihood.offset().repeat(2);
+        let mut basis = self.basis.clone();
+        basis.resize_with(basis.nrows(), basis.ncols() + 1, |_, _| 0.0);
+        Ok(Self {
+            design: Cow::Owned(self.design.doubled()),
+            likelihood: Arc::new(Binomial {
+                counts: Cow::Owned(counts),
+                offset: Cow::Owned(offset),
+            }),
+            prior: Prior::Flat,
+            intercept: self.intercept,
+            columns: self.columns.clone(),
+            basis,
+            continuous: self.continuous.clone(),
+            has_plain_columns: false,
+        })
+    }
+
+    /// A design that is already of full rank and well conditioned. Coefficients are `theta` itself.
+    pub fn as_given(design: Design, likelihood: Arc<dyn Likelihood + 'a>, prior: Prior) -> Self {
+        Self {
+            columns: design.all_columns(),
+            basis: Mat::identity(design.width(), design.width()),
+            design: Cow::Owned(design),
+            likelihood,
+            prior,
+            intercept: false,
+            continuous: Vec::new(),
+            has_plain_columns: false,
+        }
+    }
+
+    pub fn objective(&self) -> Objective<'_> {
+        Objective { design: &self.design, likelihood: &*self.likelihood, prior: &self.prior }
+    }
+
+    /// Where the coefficient of a data column stands in `theta`, if it can be estimated.
+    pub fn position(&self, column: usize) -> Option<usize> {
+        self.columns.binary_search(&column).ok()
+    }
+
+    /// No effects, and an intercept near that of the model without predictors.
+    pub fn null_theta(&self) -> Vec<f64> {
+        self.likelihood.start(self.design.width(), self.intercept)
+    }
+
+    /// One per data column, with 0 for those left out.
+    pub fn coefficients(&self, theta: &[f64]) -> Vec<f64> {
+        product(&self.basis, theta)
+    }
+
+    /// The inverse of [`Self::coefficients`]; columns left out are ignored.
+    pub fn theta(&self, coefficients: &[f64]) -> Vec<f64> {
+        let (mut rest, mut theta) = (coefficients.to_vec(), vec![0.0; self.design.width()]);
+        for (position, &column) in self.columns.iter().enumerate().rev() {
+            theta[position] = rest[column] / self.basis[(column, position)];
+            add_scaled(&mut rest, -theta[position], self.basis.col_as_slice(position));
+        }
+        theta
+    }
+
+    /// The vector whose product with `theta` is the coefficient of a data column.
+    pub fn normal(&self, column: usize) -> Vec<f64> {
+        self.basis.row(column).iter().copied().collect()
+    }
+
+    /// Holds coefficients at given values. Those that cannot be estimated are ignored.
+    pub fn holding(&self, held: impl IntoIterator<Item = (usize, f64)>) -> Constraints {
+        let estimable = held.into_iter().filter(|&(column, _)| self.position(column).is_some());
+        let (normals, values) =
+            estimable.map(|(column, value)| (self.normal(column), value)).unzip();
+        Constraints { normals, values }
+    }
+
+    /// A value of the objective, with the determinant taken on the original scale.
+    pub fn original_value(&self, value: f64) -> f64 {
+        let diagonal =
+            self.columns.iter().enumerate().map(|(k, &column)| self.basis[(column, k)].abs().ln());
+        self.prior.tau().map_or(value, |tau| value - 2.0 * tau * diagonal.sum::<f64>())
+    }
+}

@@ -1,0 +1,99 @@
+//! The exact trace of the boosting hat matrix `H`, without forming it.
+//!
+//! With `X` the columns that the path uses, `X' H = C X'` for a small square `C`. An update of the
+//! columns `U = X T` with weights `D` has `G = X' D U` and `A = (T' G + penalty)^-1 T' (I - C)`; it
+//! adds `trace(A G)` to the degrees of freedom and `G A` to `C`.
+
+use faer::Mat;
+
+use super::{Booster, State, guarded_factor};
+use crate::base::error::Result;
+use crate::base::runner::Runner;
+use crate::likelihood::logistic::Loss;
+use crate::matrix::linalg::{add_scaled, dot, ensure_order};
+
+struct Trace {
+    /// Column `k` is row `k` of `I - C`.
+    unexplained: Mat<f64>,
+    df: f64,
+}
+
+impl Trace {
+    /// One column of `G` with the matching row of `A`.
+    fn absorb(&mut self, g: &[f64], a: &[f64]) {
+        self.df += dot(a, g);
+        for (k, &g) in g.iter().enumerate() {
+            add_scaled(self.unexplained.col_as_slice_mut(k), -g, a);
+        }
+    }
+
+    /// An update of the leading columns, without a penalty.
+    fn refresh(&mut self, g: &[Vec<f64>]) {
+        let inverse = guarded_factor(Mat::from_fn(g.len(), g.len(), |i, j| g[j][i])).inverse();
+        let row_of_a = |i: usize| {
+            let mut a = vec![0.0; self.unexplained.nrows()];
+            (0..g.len()).for_each(|k| {
+                add_scaled(&mut a, inverse[(i, k)], self.unexplained.col_as_slice(k))
+            });
+            a
+        };
+        let a: Vec<Vec<f64>> = (0..g.len()).map(row_of_a).collect();
+        g.iter().zip(&a).for_each(|(g, a)| self.absorb(g, a));
+    }
+}
+
+impl Booster<'_> {
+    /// After each step, from step 0.
+    pub fn degrees_of_freedom(&self, runner: &Runner) -> Result<Vec<f64>> {
+        let (sample, design, rows) = (self.sample, &self.sample.data.design, self.state.eta.len());
+        let mut used = self.free.clone();
+        let mut positions = vec![None; self.candidates.columns.len()];
+        for step in &self.steps {
+            positions[step.candidate].get_or_insert_with(|| {
+                used.push(self.candidates.columns[step.candidate]);
+                used.len() - 1
+            });
+        }
+        ensure_order(used.len(), 1)?;
+        let mut trace = Trace { unexplained: Mat::identity(used.len(), used.len()), df: 0.0 };
+        let mut state = State {
+            eta: sample.data.offset.clone(),
+            residuals: vec![0.0; rows],
+            weights: vec![0.0; rows],
+        };
+        let mut weighted = vec![0.0; rows];
+        let mut weighted_cross = |column: usize, centre: f64, weights: &[f64]| {
+            weighted.fill(-centre);
+            design.add_product(&[column], &[1.0], &mut weighted);
+            weighted.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight);
+            design.cross(&used, &weighted)
+        };
+
+        design.add_product(&self.free, &self.start, &mut state.eta);
+        let mut df = Vec::with_capacity(self.steps.len() + 1);
+        for step in std::iter::once(None).chain(self.steps.iter().map(Some)) {
+            runner.check()?;
+            state.update(sample, Loss::Skipped);
+            trace.refresh(&Vec::from_iter(
+                self.free.iter().map(|&column| weighted_cross(column, 0.0, &state.weights)),
+            ));
+            if let Some(step) = step {
+                design.add_product(&self.free, &step.refresh, &mut state.eta);
+                state.update(sample, Loss::Skipped);
+                let (k, position) =
+                    (step.candidate, positions[step.candidate].expect("listed above"));
+                let centre = self.candidates.centres[k];
+                let g = weighted_cross(self.candidates.columns[k], centre, &state.weights);
+                let curvature =
+                    g[position] - centre * g[0] + self.penalty / self.candidates.scales[k].powi(2);
+                let mut a = vec![0.0; g.len()];
+                add_scaled(&mut a, curvature.recip(), trace.unexplained.col_as_slice(position));
+                add_scaled(&mut a, -centre / curvature, trace.unexplained.col_as_slice(0));
+                trace.absorb(&g, &a);
+                self.candidates.add_to(design, k, step.amount, &mut state.eta);
+            }
+            df.push(trace.df);
+        }
+        Ok(df)
+    }
+}

@@ -1,0 +1,10 @@
+//! Maximisers of penalised likelihoods.
+
+pub mod basis;
+pub mod boost;
+pub mod fit;
+pub mod intercept;
+pub mod newton;
+pub mod path;
+pub mod restarts;
+pub mod separation;

@@ -1,0 +1,56 @@
+//! Ridge, lasso and elastic-net regression, on glmnet's scale of lambda.
+//!
+//! `problem` states the objective, `fitter` chooses the penalties, `walk` goes down them, `point`
+//! solves at one of them, and `quadratic` minimises one local model on its `face`.
+
+mod axis;
+mod dual;
+mod face;
+mod fitter;
+mod knots;
+mod point;
+mod problem;
+mod quadratic;
+mod screen;
+mod walk;
+
+use std::sync::Arc;
+
+pub use axis::Axis;
+pub use fitter::{Accuracy, Grid, Path, PathFitter, StopRule};
+pub use knots::Knots;
+pub use problem::{Limits, Penalty};
+pub use walk::Guide;
+
+use crate::data::Data;
+
+/// The fit at one penalty, in the design's coordinates.
+#[derive(Clone, Debug)]
+pub struct Solution {
+    pub lambda: f64,
+    /// The design columns that `theta` belongs to; other coefficients are 0.
+    pub columns: Arc<Vec<usize>>,
+    pub theta: Vec<f64>,
+    /// Minus the log-likelihood; NaN where only predictions were asked for.
+    pub loss: f64,
+}
+
+impl Solution {
+    fn full_theta(&self, width: usize) -> Vec<f64> {
+        let mut theta = vec![0.0; width];
+        self.columns.iter().zip(&self.theta).for_each(|(&column, &value)| theta[column] = value);
+        theta
+    }
+
+    /// One per design column, on the original scale.
+    pub fn coefficients(&self, data: &Data) -> Vec<f64> {
+        data.to_original_scale(&self.full_theta(data.design.width()))
+    }
+
+    /// The number of slopes that are not 0.
+    pub fn df(&self, intercept: bool) -> usize {
+        let is_slope =
+            |&(&column, &value): &(&usize, &f64)| value != 0.0 && !(intercept && column == 0);
+        self.columns.iter().zip(&self.theta).filter(is_slope).count()
+    }
+}

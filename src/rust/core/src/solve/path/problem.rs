@@ -1,0 +1,155 @@
+//! The penalised objective of one sample, in the design's coordinates.
+
+use crate::base::error::{Error, Result};
+use crate::data::Counts;
+use crate::data::sample::Sample;
+use crate::matrix::design::Design;
+
+/// Per predictor, on the original scale, with 0 between them.
+#[derive(Clone, Debug)]
+pub struct Limits {
+    pub lower: Vec<f64>,
+    pub upper: Vec<f64>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Penalty {
+    /// 0 for ridge, 1 for the lasso.
+    pub alpha: f64,
+    /// Per predictor: 0 leaves it unpenalised and infinity excludes it. They are rescaled to a
+    /// mean of 1, with an excluded predictor counting as 1.
+    pub factors: Option<Vec<f64>>,
+    /// Whether to penalise coefficients per standard deviation.
+    pub standardize: bool,
+    pub limits: Option<Limits>,
+}
+
+impl Penalty {
+    pub fn new(alpha: f64) -> Self {
+        Self { alpha, factors: None, standardize: true, limits: None }
+    }
+
+    /// Ridge without limits, whose solution is smooth in lambda.
+    pub fn is_smooth(&self) -> bool {
+        self.alpha == 0.0 && self.limits.is_none()
+    }
+
+    fn scaled_factors(&self, predictors: usize) -> Result<Vec<f64>> {
+        let factors = self.factors.clone().unwrap_or_else(|| vec![1.0; predictors]);
+        let limits_fit = self.limits.as_ref().is_none_or(|limits| {
+            let brackets = limits
+                .lower
+                .iter()
+                .zip(&limits.upper)
+                .filter(|(low, high)| **low <= 0.0 && **high >= 0.0);
+            brackets.count() == predictors
+        });
+        let sound = factors.len() == predictors && factors.iter().all(|&factor| factor >= 0.0);
+        if !(sound && limits_fit && (0.0..=1.0).contains(&self.alpha)) {
+            return Err(Error::Invalid(
+                "`alpha`, the penalty factors or the limits are out of range.",
+            ));
+        }
+        let total: f64 =
+            factors.iter().map(|&factor| if factor.is_finite() { factor } else { 1.0 }).sum();
+        let scale = if total > 0.0 { predictors as f64 / total } else { 1.0 };
+        Ok(factors.iter().map(|factor| factor * scale).collect())
+    }
+}
+
+/// One coefficient's penalty, `lambda (l1 |theta| + l2 theta^2 / 2)`, and its range.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Coordinate {
+    pub l1: f64,
+    pub l2: f64,
+    pub lower: f64,
+    pub upper: f64,
+    /// The size of score that lambda 1 would cancel if alpha were 1.
+    pub entry_score: f64,
+    /// The column's sum of squares over the trials.
+    pub squares: f64,
+    /// Whether it may rest on a few rows, so that its curvature changes apart from the others'.
+    pub binary: bool,
+}
+
+impl Coordinate {
+    pub const FREE: Self = Self {
+        l1: 0.0,
+        l2: 0.0,
+        lower: f64::NEG_INFINITY,
+        upper: f64::INFINITY,
+        entry_score: 0.0,
+        squares: 0.0,
+        binary: false,
+    };
+
+    pub fn is_penalised(&self) -> bool {
+        self.l1 > 0.0 || self.l2 > 0.0
+    }
+
+    /// Whether a coefficient of this value is held neither at 0 nor at a limit.
+    pub fn is_free(&self, theta: f64, lambda: f64) -> bool {
+        (theta != 0.0 || self.l1 * lambda == 0.0) && self.lower < theta && theta < self.upper
+    }
+
+    pub fn penalty(&self, theta: f64) -> f64 {
+        self.l1 * theta.abs() + 0.5 * self.l2 * theta * theta
+    }
+}
+
+/// Minimise the summed loss plus every coordinate's penalty.
+#[derive(Clone)]
+pub(super) struct Problem<'a> {
+    pub design: &'a Design,
+    pub counts: &'a Counts,
+    pub offset: &'a [f64],
+    pub intercept: bool,
+    /// Per design column.
+    pub coordinates: Vec<Coordinate>,
+    /// The columns that are neither excluded nor constant.
+    pub eligible: Vec<usize>,
+    pub smooth: bool,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(sample: &'a Sample, penalty: &Penalty) -> Result<Self> {
+        let data = sample.data;
+        let first = usize::from(data.intercept);
+        let factors = penalty.scaled_factors(data.design.width() - first)?;
+        let total = sample.counts.total_trials();
+        let mut coordinates = vec![Coordinate::FREE; data.design.width()];
+        let mut eligible: Vec<usize> = (0..first).collect();
+        for (column, spread) in sample.spreads().into_iter().enumerate().skip(first) {
+            let (factor, scaling) = (factors[column - first], data.scalings[column]);
+            if spread.sd == 0.0 || factor.is_infinite() {
+                continue;
+            }
+            let unit = if penalty.standardize { spread.sd } else { scaling.factor };
+            let coordinate = &mut coordinates[column];
+            coordinate.entry_score = total * factor * unit;
+            coordinate.l1 = penalty.alpha * coordinate.entry_score;
+            coordinate.l2 = (1.0 - penalty.alpha) * coordinate.entry_score * unit;
+            coordinate.squares = total * (spread.sd.powi(2) + spread.mean.powi(2));
+            coordinate.binary = scaling.binary;
+            if let Some(limits) = &penalty.limits {
+                coordinate.lower = limits.lower[column - first] / scaling.factor;
+                coordinate.upper = limits.upper[column - first] / scaling.factor;
+            }
+            eligible.push(column);
+        }
+        Ok(Self {
+            design: &data.design,
+            counts: &sample.counts,
+            offset: &data.offset,
+            intercept: data.intercept,
+            coordinates,
+            eligible,
+            smooth: penalty.is_smooth(),
+        })
+    }
+
+    /// The unpenalised and the penalised eligible columns.
+    pub fn split_columns(&self) -> (Vec<usize>, Vec<usize>) {
+        self.eligible.iter().partition(|&&column| !self.coordinates[column].is_penalised())
+    }
+}

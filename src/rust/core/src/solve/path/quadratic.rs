@@ -1,0 +1,140 @@
+//! Minimises a quadratic model of the loss plus the penalty. Coordinate descent finds which
+//! coefficients are free, and a direct solve finishes them where that is cheaper than sweeping on.
+
+use faer::Mat;
+use pulp::{Arch, Simd};
+
+use super::face::Face;
+use super::problem::Coordinate;
+use crate::matrix::linalg::{add_product, add_scaled_in};
+
+const MAX_SWEEPS: usize = 10_000;
+
+/// The slowest convergence of sweeps that is allowed for, as the share of the way that one goes.
+const LEAST_PROGRESS: f64 = 1e-3;
+
+pub(super) struct Quadratic<'a> {
+    pub gram: &'a Mat<f64>,
+    pub coordinates: &'a [Coordinate],
+    pub lambda: f64,
+    pub theta: &'a mut [f64],
+    /// Minus the model's gradient at `theta`, kept up to date.
+    pub score: &'a mut [f64],
+}
+
+impl Quadratic<'_> {
+    pub fn minimise(&mut self, face: &mut Face, tolerance: f64) {
+        if self.is_settled(LEAST_PROGRESS * tolerance) {
+            return;
+        }
+        let (mut previous_change, mut sweeps_since_solve) = (0.0, 0);
+        for _ in 0..MAX_SWEEPS {
+            if self.prepare(face, sweeps_since_solve) {
+                if self.solve_on(face) && self.is_settled(0.1 * tolerance) {
+                    return;
+                }
+                (previous_change, sweeps_since_solve) = (0.0, 0);
+            }
+            let change = sweep(self);
+            // Changes shrink geometrically, so the rest of the way is a multiple of the last.
+            let rate = if change < previous_change { change / previous_change } else { 1.0 };
+            if change * rate <= tolerance * (1.0 - rate).max(LEAST_PROGRESS) {
+                return;
+            }
+            previous_change = change;
+            sweeps_since_solve += 1;
+        }
+    }
+
+    /// Whether no coefficient on its own wants to move further than `negligible`.
+    fn is_settled(&self, negligible: f64) -> bool {
+        let states = self.coordinates.iter().zip(&*self.theta).zip(&*self.score);
+        states.enumerate().all(|(k, ((coordinate, &theta), score))| {
+            let pull = score - self.lambda * coordinate.l2 * theta;
+            let threshold = self.lambda * coordinate.l1;
+            let up = pull - if theta < 0.0 { -threshold } else { threshold };
+            let down = -pull - if theta > 0.0 { -threshold } else { threshold };
+            let slack = negligible * (self.gram[(k, k)] + self.lambda * coordinate.l2);
+            (up <= slack || theta >= coordinate.upper)
+                && (down <= slack || theta <= coordinate.lower)
+        })
+    }
+
+    fn free(&self) -> impl Iterator<Item = bool> {
+        self.coordinates
+            .iter()
+            .zip(&*self.theta)
+            .map(|(one, &theta)| one.is_free(theta, self.lambda))
+    }
+
+    /// Makes `face` fit the free coefficients, once sweeps have cost as much as doing so will.
+    fn prepare(&self, face: &mut Face, sweeps: usize) -> bool {
+        if face.lambda.is_none_or(|lambda| lambda == self.lambda)
+            && self.free().eq(face.free.iter().copied())
+        {
+            return true;
+        }
+        if sweeps < self.free().filter(|&free| free).count() / 48 {
+            return false;
+        }
+        face.free.clear();
+        face.free.extend(self.free());
+        face.renew(self.gram, self.coordinates, self.lambda);
+        true
+    }
+
+    /// Moves towards the face's minimum until a coefficient meets 0 or a limit; true if none did.
+    fn solve_on(&mut self, face: &mut Face) -> bool {
+        let states = self.coordinates.iter().zip(&*self.theta);
+        let pull = |((coordinate, &theta), score): ((&Coordinate, &f64), &f64)| {
+            score - self.lambda * (coordinate.l2 * theta + coordinate.l1.copysign(theta))
+        };
+        face.step.clear();
+        face.step.extend(states.clone().zip(&*self.score).map(pull));
+        face.solve();
+        let (mut share, mut blocked) = (1.0, None);
+        for (position, ((coordinate, &theta), &step)) in states.zip(&face.step).enumerate() {
+            let landing = theta + share * step;
+            let crosses = coordinate.l1 * self.lambda > 0.0 && landing * theta < 0.0;
+            let leaves = landing < coordinate.lower || landing > coordinate.upper;
+            if crosses || (leaves && step != 0.0) {
+                let limit = if step > 0.0 { coordinate.upper } else { coordinate.lower };
+                let barrier = if crosses { 0.0 } else { limit };
+                (share, blocked) = ((barrier - theta) / step, Some((position, barrier)));
+            }
+        }
+        for (theta, step) in self.theta.iter_mut().zip(&mut face.step) {
+            *step *= -share;
+            *theta -= *step;
+        }
+        add_product(self.score, self.gram, &face.step);
+        if let Some((position, barrier)) = blocked {
+            self.theta[position] = barrier;
+        }
+        blocked.is_none()
+    }
+}
+
+/// One round of coordinate descent. Returns the largest move.
+#[pulp::with_simd(sweep = Arch::new())]
+#[inline(always)]
+fn sweep_in<'a, 'b, S: Simd>(simd: S, model: &'a mut Quadratic<'b>) -> f64 {
+    let mut largest = 0.0_f64;
+    for (position, coordinate) in model.coordinates.iter().enumerate() {
+        let (old, threshold) = (model.theta[position], model.lambda * coordinate.l1);
+        if old == 0.0 && model.score[position].abs() <= threshold {
+            continue;
+        }
+        let column = model.gram.col_as_slice(position);
+        let target = model.score[position] + column[position] * old;
+        let shrunk = target - target.max(-threshold).min(threshold);
+        let curvature = column[position] + model.lambda * coordinate.l2;
+        let new = (shrunk / curvature).max(coordinate.lower).min(coordinate.upper);
+        if new != old && curvature > 0.0 {
+            model.theta[position] = new;
+            add_scaled_in(simd, model.score, old - new, column);
+            largest = largest.max((new - old).abs());
+        }
+    }
+    largest
+}

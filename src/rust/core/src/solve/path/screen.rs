@@ -1,0 +1,97 @@
+//! Finds the columns outside the working set that want to enter, reading as few as possible.
+//!
+//! With residuals `r = a r0 + e`, a score is `a` times the one at `r0` give or take `|x| |e|`, so a
+//! column is read again only when that bound no longer keeps it out.
+
+use super::problem::Problem;
+use crate::matrix::linalg::dot;
+
+/// Earlier residual vectors that bounds may refer to.
+const REFERENCES: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+struct Candidate {
+    is_outside: bool,
+    /// Its length and its last score, both divided by its lasso weight.
+    length: f64,
+    score: f64,
+    round: usize,
+}
+
+pub(super) struct Screen<'a> {
+    problem: &'a Problem<'a>,
+    /// Turns a weighted sum of squares into a bound on the plain one.
+    least_trials: f64,
+    /// Per design column.
+    candidates: Vec<Candidate>,
+    references: Vec<Vec<f64>>,
+    round: usize,
+}
+
+impl<'a> Screen<'a> {
+    pub fn new(problem: &'a Problem, columns: &[usize]) -> Self {
+        let least_trials = problem
+            .counts
+            .trials
+            .iter()
+            .filter(|&&trials| trials > 0.0)
+            .fold(f64::INFINITY, |a, &b| a.min(b));
+        let candidates = vec![Candidate::default(); problem.design.width()];
+        let mut screen =
+            Self { problem, least_trials, candidates, references: Vec::new(), round: 0 };
+        screen.take_back(columns);
+        screen
+    }
+
+    pub fn take_back(&mut self, columns: &[usize]) {
+        for &column in columns {
+            let coordinate = &self.problem.coordinates[column];
+            let length = (coordinate.squares / self.least_trials).sqrt() / coordinate.l1;
+            self.candidates[column] =
+                Candidate { is_outside: true, length, score: f64::INFINITY, round: self.round };
+        }
+    }
+
+    /// Removes and returns the columns that would enter at `lambda`, and the largest lambda at
+    /// which one of them would.
+    pub fn entrants(&mut self, residuals: &[f64], lambda: f64) -> (Vec<usize>, f64) {
+        let length = dot(residuals, residuals);
+        let split = |reference: &Vec<f64>| {
+            let shared = dot(residuals, reference);
+            let multiple = shared / dot(reference, reference);
+            (multiple.abs(), (length - multiple * shared + 1e-14 * length).sqrt())
+        };
+        let mut splits = [(f64::NAN, f64::NAN); REFERENCES];
+        splits
+            .iter_mut()
+            .zip(&self.references)
+            .for_each(|(slot, reference)| *slot = split(reference));
+        // Without branches, since which columns are in doubt is erratic.
+        let (mut doubtful, mut count) = (vec![0; self.candidates.len()], 0);
+        for (column, candidate) in self.candidates.iter().enumerate() {
+            let (multiple, rest) = splits[candidate.round % REFERENCES];
+            let stays_out = (multiple * candidate.score + candidate.length * rest < lambda)
+                & (candidate.round + REFERENCES >= self.round);
+            doubtful[count] = column;
+            count += usize::from(candidate.is_outside & !stays_out);
+        }
+        let (mut entrants, mut largest, doubtful) = (Vec::new(), 0.0_f64, &doubtful[..count]);
+        for (&column, score) in doubtful.iter().zip(self.problem.design.cross(doubtful, residuals))
+        {
+            let candidate = &mut self.candidates[column];
+            (candidate.score, candidate.round) =
+                (score.abs() / self.problem.coordinates[column].l1, self.round);
+            if candidate.score > lambda {
+                candidate.is_outside = false;
+                entrants.push(column);
+                largest = largest.max(candidate.score);
+            }
+        }
+        match self.references.get_mut(self.round % REFERENCES) {
+            Some(reference) => reference.copy_from_slice(residuals),
+            None => self.references.push(residuals.to_vec()),
+        }
+        self.round += 1;
+        (entrants, largest)
+    }
+}

@@ -1,0 +1,5 @@
+//! Simulation studies, and the sample sizes that they call for.
+
+pub mod exposure;
+pub mod plan;
+pub mod prediction;

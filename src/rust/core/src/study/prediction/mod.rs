@@ -1,0 +1,18 @@
+//! Simulation of prediction models after van Smeden et al. (2019).
+
+mod controls;
+mod metamodel;
+mod population;
+pub(crate) mod quadrature;
+mod replicate;
+mod strategy;
+mod truth;
+mod validate;
+
+pub use controls::Controls;
+pub use metamodel::{Metamodel, fit_metamodel};
+pub use population::{CaseMix, Draw, Population, Predictors};
+pub use replicate::{Batch, Model, Protocol, Replicate, Scenario, simulate};
+pub use strategy::{FEWEST_FOR_TEN_FOLDS, Strategy};
+pub use truth::{Truth, Unreachable};
+pub use validate::{Performance, Validation};

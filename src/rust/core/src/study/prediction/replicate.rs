@@ -1,0 +1,239 @@
+//! Draws data sets, fits the strategies to them and validates the models.
+
+use std::ops::Range;
+
+use super::controls::{Controls, controls};
+use super::population::{Draw, Population};
+use super::strategy::{FEWEST_FOR_TEN_FOLDS, Strategy, assign_folds};
+use super::truth::Truth;
+use super::validate::{Performance, Validation, Validator};
+use crate::base::error::{Error, Result};
+use crate::base::random::{Rng, stream};
+use crate::base::runner::Runner;
+use crate::data::Data;
+use crate::data::Input;
+use crate::matrix::column::Column;
+use crate::method::{Details, Fit, Fitter, Method};
+
+/// A data set with fewer events or non-events than this is skipped.
+const FEWEST_ANALYSED: f64 = 3.0;
+
+/// What is done with every data set.
+pub struct Protocol {
+    pub strategies: Vec<Strategy>,
+    pub validation: Validation,
+    /// Finding separation takes an ML fit, even if no strategy needs one.
+    pub counts_separation: bool,
+    pub wants_controls: bool,
+}
+
+#[derive(Clone)]
+pub struct Model {
+    /// The intercept first.
+    pub coefficients: Vec<f64>,
+    pub performance: Performance,
+    /// Whether heuristic shrinkage gave way to ML.
+    pub fallback: bool,
+}
+
+impl Model {
+    pub fn is_empty(&self) -> bool {
+        self.coefficients[1..].iter().all(|&slope| slope == 0.0)
+    }
+}
+
+#[derive(Default)]
+pub struct Replicate {
+    pub skipped: bool,
+    pub separated: bool,
+    pub leave_one_out: bool,
+    pub constant_predictor: bool,
+    /// Zeros unless they are wanted.
+    pub controls: Controls,
+    /// Per strategy; `None` if the data set was skipped or the fitter gave no model.
+    pub models: Vec<Option<Model>>,
+}
+
+/// Each has its own random stream, so that asking for one never changes another.
+#[derive(Clone, Copy)]
+enum Purpose {
+    Data,
+    Folds,
+    Fitting,
+    Validation,
+}
+
+/// A population with all that its replicates share.
+pub struct Scenario<'a> {
+    pub population: &'a Population,
+    pub truth: Truth,
+    exact: Option<Validator<'a>>,
+    seed: u64,
+}
+
+/// Some replicates of a scenario at one sample size.
+pub struct Batch<'a> {
+    pub scenario: &'a Scenario<'a>,
+    pub size: usize,
+    pub replicates: Range<usize>,
+}
+
+/// The replicates of each batch.
+pub fn simulate(
+    batches: &[Batch],
+    protocol: &Protocol,
+    runner: &Runner,
+) -> Result<Vec<Vec<Replicate>>> {
+    let tasks: Vec<(&Batch, usize)> = batches
+        .iter()
+        .flat_map(|batch| batch.replicates.clone().map(move |index| (batch, index)))
+        .collect();
+    let values = |batch: &Batch| batch.size.saturating_mul(batch.scenario.population.slopes.len());
+    let cost =
+        batches.iter().map(values).max().unwrap_or(0).saturating_add(1000).saturating_mul(100);
+    let run = |task: usize, runner: &Runner| {
+        let (batch, index) = tasks[task];
+        batch.scenario.replicate(batch.size, index, protocol, runner)
+    };
+    let mut results = runner.map(tasks.len(), cost, run)?.into_iter();
+    Ok(batches
+        .iter()
+        .map(|batch| results.by_ref().take(batch.replicates.len()).collect())
+        .collect())
+}
+
+fn rarer_count(draw: &Draw) -> f64 {
+    let events: f64 = draw.events.iter().sum();
+    events.min(draw.events.len() as f64 - events)
+}
+
+/// A data set that defeats a fitter is counted. Anything else stops the study.
+fn unless_defeated(fit: Result<Fit>) -> Result<Option<Fit>> {
+    match fit {
+        Err(Error::NotConverged | Error::NoFiniteSolution | Error::TooFewObservations { .. }) => {
+            Ok(None)
+        }
+        fit => fit.map(Some),
+    }
+}
+
+impl<'a> Scenario<'a> {
+    pub fn new(population: &'a Population, seed: u64) -> Self {
+        let truth = population.truth();
+        let seed = rand::Rng::next_u64(&mut stream(seed, &population.keys()));
+        Self { population, truth, exact: Validator::exact(population, truth), seed }
+    }
+
+    fn stream(&self, size: usize, replicate: usize, purpose: Purpose) -> Rng {
+        stream(self.seed, &[size as u64, replicate as u64, purpose as u64])
+    }
+
+    pub fn draw(&self, size: usize, replicate: usize) -> Result<Draw> {
+        self.population.draw(size, &mut self.stream(size, replicate, Purpose::Data))
+    }
+
+    pub fn folds(&self, draw: &Draw, replicate: usize) -> Vec<u32> {
+        let size = draw.events.len();
+        assign_folds(
+            size,
+            rarer_count(draw) < FEWEST_FOR_TEN_FOLDS,
+            &mut self.stream(size, replicate, Purpose::Folds),
+        )
+    }
+
+    fn replicate(
+        &self,
+        size: usize,
+        index: usize,
+        protocol: &Protocol,
+        runner: &Runner,
+    ) -> Result<Replicate> {
+        let draw = self.draw(size, index)?;
+        let rarer = rarer_count(&draw);
+        let data = Data::new(&Input {
+            columns: draw.columns.iter().map(|column| Column::Real(column)).collect(),
+            intercept: true,
+            events: &draw.events,
+            trials: &vec![1.0; size],
+            offset: None,
+        })?;
+        let Population { intercept, slopes, .. } = self.population;
+        let controls = match protocol.wants_controls {
+            true => controls(&data, &[&[*intercept], &slopes[..]].concat()),
+            false => Controls::default(),
+        };
+        if rarer < FEWEST_ANALYSED {
+            return Ok(Replicate {
+                skipped: true,
+                controls,
+                models: vec![None; protocol.strategies.len()],
+                ..Replicate::default()
+            });
+        }
+        let mut strategies = protocol.strategies.clone();
+        strategies.extend(protocol.counts_separation.then_some(Strategy::Ml));
+        strategies.sort();
+        strategies.dedup();
+        let fits = self.fit(&draw, &data, index, &strategies, runner)?;
+        let fit_of =
+            |strategy| strategies.binary_search(strategy).ok().and_then(|at| fits[at].as_ref());
+
+        let sampled;
+        let validator = match (&self.exact, protocol.validation) {
+            (Some(exact), Validation::Exact) => exact,
+            _ => {
+                let mut rng = self.stream(size, index, Purpose::Validation);
+                sampled = Validator::sampled(self.population, self.truth, &mut rng)?;
+                &sampled
+            }
+        };
+        let mut models: Vec<Option<Model>> = Vec::with_capacity(protocol.strategies.len());
+        for strategy in &protocol.strategies {
+            models.push(fit_of(strategy).map(|fit| assess(fit, validator, &models)));
+        }
+        Ok(Replicate {
+            skipped: false,
+            controls,
+            separated: fit_of(&Strategy::Ml).is_some_and(Fit::is_separated),
+            leave_one_out: rarer < FEWEST_FOR_TEN_FOLDS,
+            constant_predictor: draw
+                .columns
+                .iter()
+                .any(|column| column.iter().all(|&value| value == column[0])),
+            models,
+        })
+    }
+
+    fn fit(
+        &self,
+        draw: &Draw,
+        data: &Data,
+        index: usize,
+        strategies: &[Strategy],
+        runner: &Runner,
+    ) -> Result<Vec<Option<Fit>>> {
+        let size = draw.events.len();
+        let method = |strategy: &Strategy| {
+            strategy.method(size, draw.columns.len(), || self.folds(draw, index))
+        };
+        let methods: Vec<Method> = strategies.iter().map(method).collect();
+        let sample = data.sample();
+        let mut fitter = Fitter::new(&sample);
+        let rng = self.stream(size, index, Purpose::Fitting);
+        methods
+            .iter()
+            .map(|method| unless_defeated(fitter.fit(method, &mut rng.clone(), runner)))
+            .collect()
+    }
+}
+
+/// Selection often leaves a model that is already validated.
+fn assess(fit: &Fit, validator: &Validator, earlier: &[Option<Model>]) -> Model {
+    let same = earlier.iter().flatten().find(|model| model.coefficients == fit.coefficients);
+    Model {
+        coefficients: fit.coefficients.clone(),
+        performance: same
+            .map_or_else(|| validator.performance(&fit.coefficients), |model| model.performance),
+        fallback: matches!(&fit.details, Details::Heuristic { shrunk, .. } if shrunk.fell_back()),
+    }
+}
