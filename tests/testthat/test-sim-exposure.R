@@ -119,3 +119,19 @@ test_that("bad settings are refused by name", {
   expect_refusal(simulate_exposures(rules = list()), "`rules`")
   expect_refusal(exposure_rules(select = FALSE, estimates = "selected"), "`select = TRUE`")
 })
+
+test_that("a checkpoint of format 1 resumes from its stored chunk", {
+  directory <- withr::local_tempdir()
+  fixture <- test_path("fixtures", "exposure-checkpoint-version-1")
+  file.copy(dir(fixture, full.names = TRUE), directory)
+  stored <- dir(directory, "chunk", full.names = TRUE)
+  Sys.setFileTime(stored, "2000-01-01")
+  design <- exposure_design(c(0.2, 0.02, 0.002), c(0.8, 0, 1), cases = 200, controls = 200)
+  run <- function(...) {
+    simulate_exposures(design, 20, seed = 1, rules = exposure_rules(bootstraps = 10), ...)
+  }
+  resumed <- run(checkpoint = directory)
+  expect_identical(format(file.mtime(stored), "%Y"), "2000")
+  expect_length(dir(directory, "chunk"), 2L)
+  expect_equal(resumed, run(), tolerance = 1e-5)
+})

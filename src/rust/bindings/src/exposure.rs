@@ -4,8 +4,8 @@ use extendr_api::prelude::*;
 use rarelogit_core::base::random;
 use rarelogit_core::resample::bootstrap::Bootstrap;
 use rarelogit_core::study::exposure::{
-    Analysis, Dependence, Estimator, Finding, Population, Registry, Replicate, Rules, SparseValues,
-    Study, Subsampler,
+    AnalysisRules, CaseControlStudy, Dependence, Estimator, ExposureAnalysis, ExposureEstimates,
+    ExposurePopulation, ExposureReplicate, Registry, SparseValues, Subsampler,
 };
 
 use crate::convert::{Fields, doubles};
@@ -41,7 +41,7 @@ fn rust_exposure_dependence(prevalences: &[f64], odds_ratios: &[f64]) -> Outcome
     Ok(list!(joint = joint, root = root).into())
 }
 
-fn population(design: &Fields) -> Outcome<Population> {
+fn population(design: &Fields) -> Outcome<ExposurePopulation> {
     let (prevalences, effects) = (design.numbers("prevalences")?, design.numbers("effects")?);
     let (order, root, exposures) =
         (prevalences.len(), design.doubles("root")?, design.count("exposures")?);
@@ -49,7 +49,7 @@ fn population(design: &Fields) -> Outcome<Population> {
     if !sound || !prevalences.iter().all(|p| (0.0..=1.0).contains(p)) {
         return Err(Failure::malformed("design"));
     }
-    Ok(Population {
+    Ok(ExposurePopulation {
         prevalences,
         effects,
         root: root.to_vec(),
@@ -62,13 +62,16 @@ fn population(design: &Fields) -> Outcome<Population> {
 }
 
 // `exposures` count the predictors from 0.
-fn analysis(settings: &Fields, exposures: impl IntoIterator<Item = usize>) -> Outcome<Analysis> {
+fn analysis(
+    settings: &Fields,
+    exposures: impl IntoIterator<Item = usize>,
+) -> Outcome<ExposureAnalysis> {
     let known =
         [Estimator::Ml, Estimator::Firth, Estimator::Ridge, Estimator::Lasso, Estimator::Boost];
     let rules = settings.list("rules")?;
-    Ok(Analysis {
+    Ok(ExposureAnalysis {
         estimators: settings.indices("methods", known.len())?.iter().map(|&k| known[k]).collect(),
-        rules: Rules {
+        rules: AnalysisRules {
             select: rules.flag("select")?,
             estimate_after_selection: rules
                 .choice("estimates", &[("full", false), ("selected", true)])?,
@@ -88,8 +91,8 @@ fn analysis(settings: &Fields, exposures: impl IntoIterator<Item = usize>) -> Ou
 }
 
 // Exposures vary fastest, then methods, then replicates. What is unknown is NA.
-fn records(replicates: &[Replicate], exposures: usize) -> List {
-    let collect = |value: fn(&Finding, usize) -> Option<f64>| {
+fn records(replicates: &[ExposureReplicate], exposures: usize) -> List {
+    let collect = |value: fn(&ExposureEstimates, usize) -> Option<f64>| {
         let findings = replicates.iter().flat_map(|replicate| &replicate.findings);
         let values = findings.flat_map(|finding| {
             (0..exposures).map(move |k| {
@@ -107,7 +110,7 @@ fn records(replicates: &[Replicate], exposures: usize) -> List {
 }
 
 // The outcome and then each 0/1 column, as integer vectors.
-fn indicator_columns(study: &Study) -> List {
+fn indicator_columns(study: &CaseControlStudy) -> List {
     let outcome: Vec<i32> = study.events.iter().map(|&event| event as i32).collect();
     let indicator = |column: &SparseValues| {
         let mut values = vec![0_i32; study.events.len()];
@@ -135,7 +138,8 @@ fn rust_simulate_exposures(chunk: List, settings: List, host: List) -> Outcome<L
 fn rust_exposure_data(settings: List, host: List) -> Outcome<List> {
     let settings = Fields::new(&settings);
     let population = population(&settings.list("design")?)?;
-    let mut rng = Analysis::study_stream(settings.seed("seed")?, settings.count("replicate")?);
+    let mut rng =
+        ExposureAnalysis::study_stream(settings.seed("seed")?, settings.count("replicate")?);
     Ok(indicator_columns(&host::run(host, |runner| population.draw(&mut rng, runner))?))
 }
 

@@ -1,8 +1,10 @@
 //! Sample sizes, by simulation and by formula.
 
 use extendr_api::prelude::*;
-use rarelogit_core::study::plan::riley::{Study, highest_r_squared, r_squared};
-use rarelogit_core::study::plan::{Answer, Criterion, Goal, Limits, Plan, Requirement, plan};
+use rarelogit_core::study::plan::riley::{PlannedStudy, highest_r_squared, r_squared};
+use rarelogit_core::study::plan::{
+    Answer, Criterion, Plan, Requirement, SearchLimits, Target, plan,
+};
 use rarelogit_core::study::prediction::{Scenario, Truth};
 
 use crate::convert::{Fields, doubles};
@@ -53,14 +55,14 @@ fn rust_plan_sample_size(
         (read_population(&Fields::new(&population))?, Fields::new(&settings));
     let assurance = settings.optional("assurance", Fields::number)?;
     let goal = |(name, limits): (&str, Robj)| {
-        Some(Goal { criterion: read_criterion(name, &limits)?, assurance })
+        Some(Target { criterion: read_criterion(name, &limits)?, assurance })
     };
-    let goals: Vec<Goal> = targets
+    let goals: Vec<Target> = targets
         .iter()
         .map(goal)
         .collect::<Option<_>>()
         .ok_or_else(|| Failure::malformed("targets"))?;
-    let limits = Limits {
+    let limits = SearchLimits {
         precision: settings.number("precision")?,
         largest_size: settings.number("max_n")?,
         replicates: settings.optional("max_replicates", Fields::count)?,
@@ -69,7 +71,7 @@ fn rust_plan_sample_size(
     let strategy = settings.choice("strategy", &STRATEGIES)?;
     Ok(match run(host, |runner| plan(&scenario, strategy, &goals, limits, runner))? {
         Answer::Found(found) => plan_list(found),
-        Answer::Unreachable { goal, projected } => {
+        Answer::Unreachable { target: goal, projected } => {
             list!(unreachable = goal as f64 + 1.0, projected = projected)
         }
     })
@@ -89,19 +91,19 @@ fn rust_r_squared(events_fraction: f64, aucs: &[f64]) -> List {
 #[extendr]
 fn rust_riley_sizes(study: List, targets: List) -> Outcome<List> {
     let (study, targets) = (Fields::new(&study), Fields::new(&targets));
-    let study = Study {
+    let study = PlannedStudy {
         parameters: study.number("predictors")?,
         events_fraction: study.number("events_fraction")?,
         r_squared: study.number("r_squared")?,
     };
-    let sizes = |name: &str, formula: fn(Study, f64) -> f64| -> Outcome<Robj> {
+    let sizes = |name: &str, formula: fn(PlannedStudy, f64) -> f64| -> Outcome<Robj> {
         Ok(doubles(targets.doubles(name)?.iter().map(|&target| formula(study, target))))
     };
     Ok(list!(
-        shrinkage = sizes("shrinkage", Study::size_for_shrinkage)?,
-        optimism = sizes("optimism", Study::size_for_optimism)?,
-        intercept = sizes("intercept", Study::size_for_margin)?,
-        mape = sizes("mape", Study::size_for_mape)?
+        shrinkage = sizes("shrinkage", PlannedStudy::size_for_shrinkage)?,
+        optimism = sizes("optimism", PlannedStudy::size_for_optimism)?,
+        intercept = sizes("intercept", PlannedStudy::size_for_margin)?,
+        mape = sizes("mape", PlannedStudy::size_for_mape)?
     ))
 }
 

@@ -1,7 +1,9 @@
 //! Populations: their true models and the data sets drawn from them.
 
 use extendr_api::prelude::*;
-use rarelogit_core::study::prediction::{CaseMix, Population, Predictors, Scenario, Truth};
+use rarelogit_core::study::prediction::{
+    CaseMix, PredictorDistribution, RiskPopulation, Scenario, Truth,
+};
 
 use crate::convert::{Fields, doubles, positions};
 use crate::host::{Failure, Outcome};
@@ -13,25 +15,27 @@ enum Family {
     Observed,
 }
 
-pub fn read_population(fields: &Fields) -> Outcome<Population> {
+pub fn read_population(fields: &Fields) -> Outcome<RiskPopulation> {
     let families =
         [("normal", Family::Normal), ("binary", Family::Binary), ("observed", Family::Observed)];
     let slopes = fields.numbers("beta")?;
     let predictors = match fields.choice("family", &families)? {
-        Family::Normal => Predictors::Normal { correlation: fields.number("parameter")? },
-        Family::Binary => Predictors::Binary { prevalence: fields.number("parameter")? },
+        Family::Normal => {
+            PredictorDistribution::Normal { correlation: fields.number("parameter")? }
+        }
+        Family::Binary => PredictorDistribution::Binary { prevalence: fields.number("parameter")? },
         Family::Observed => {
             let (x, weights) = (fields.doubles("x")?, fields.doubles("weights")?);
             if x.is_empty() || x.len() != weights.len() * slopes.len() {
                 return Err(Failure::malformed("pilot"));
             }
-            Predictors::Observed(CaseMix::new(
+            PredictorDistribution::Observed(CaseMix::new(
                 x.chunks(weights.len()).map(<[f64]>::to_vec).collect(),
                 weights,
             )?)
         }
     };
-    Ok(Population { predictors, intercept: fields.number("intercept")?, slopes })
+    Ok(RiskPopulation { predictors, intercept: fields.number("intercept")?, slopes })
 }
 
 #[extendr]

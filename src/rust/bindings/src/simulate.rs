@@ -2,11 +2,11 @@
 
 use extendr_api::prelude::*;
 use rarelogit_core::base::random::stream;
-use rarelogit_core::resample::summary::Estimate;
-use rarelogit_core::resample::summary::Values;
+use rarelogit_core::resample::summary::MonteCarloEstimate;
+use rarelogit_core::resample::summary::ReplicateValues;
 use rarelogit_core::study::prediction::{
-    Batch, Model, Performance, Population, Protocol, Replicate, Scenario, Strategy, Validation,
-    fit_metamodel, simulate,
+    Batch, Performance, PredictionReplicate, Protocol, RiskPopulation, Scenario, Strategy,
+    ValidatedModel, ValidationData, fit_metamodel, simulate,
 };
 
 use crate::convert::{Fields, doubles};
@@ -41,14 +41,14 @@ const METRICS: [(&str, Metric); 7] = [
     ("cil", |performance| performance.calibration_in_the_large),
 ];
 
-type Flag = fn(&Replicate, Option<&Model>) -> bool;
+type Flag = fn(&PredictionReplicate, Option<&ValidatedModel>) -> bool;
 
 const FLAGS: [(&str, Flag); 7] = [
     ("skipped", |replicate, _| replicate.skipped),
     ("separated", |replicate, _| replicate.separated),
     ("leave_one_out", |replicate, _| replicate.leave_one_out),
     ("constant_predictor", |replicate, _| replicate.constant_predictor),
-    ("empty_model", |_, model| model.is_some_and(Model::is_empty)),
+    ("empty_model", |_, model| model.is_some_and(ValidatedModel::is_empty)),
     ("fallback", |_, model| model.is_some_and(|model| model.fallback)),
     ("failed", |replicate, model| !replicate.skipped && model.is_none()),
 ];
@@ -61,8 +61,8 @@ fn read_strategies(settings: &Fields) -> Outcome<Vec<Strategy>> {
 }
 
 /// Columns in which the strategy varies fastest.
-fn records(replicates: &[Replicate], with_coefficients: bool) -> List {
-    let rows: Vec<(&Replicate, Option<&Model>)> = replicates
+fn records(replicates: &[PredictionReplicate], with_coefficients: bool) -> List {
+    let rows: Vec<(&PredictionReplicate, Option<&ValidatedModel>)> = replicates
         .iter()
         .flat_map(|one| one.models.iter().map(move |model| (one, model.as_ref())))
         .collect();
@@ -79,7 +79,7 @@ fn records(replicates: &[Replicate], with_coefficients: bool) -> List {
         (name, doubles(rows.iter().map(|&(one, model)| u8::from(flag(one, model)).into())))
     });
     let coefficients = with_coefficients.then(|| {
-        let of = |model: Option<&Model>| {
+        let of = |model: Option<&ValidatedModel>| {
             doubles(model.map_or(&[][..], |model| &model.coefficients).iter().copied())
         };
         ("coefficients", List::from_values(rows.iter().map(|row| of(row.1))).into())
@@ -96,7 +96,7 @@ fn rust_simulate_performance(pieces: List, settings: List, host: List) -> Outcom
         strategies: read_strategies(&settings)?,
         validation: settings.choice(
             "validation",
-            &[("exact", Validation::Exact), ("sample", Validation::Sample)],
+            &[("exact", ValidationData::Exact), ("sample", ValidationData::Sample)],
         )?,
         counts_separation: true,
     };
@@ -108,7 +108,7 @@ fn rust_simulate_performance(pieces: List, settings: List, host: List) -> Outcom
         .map(as_fields)
         .collect::<Option<_>>()
         .ok_or_else(|| Failure::malformed("design"))?;
-    let populations: Vec<Population> = pieces
+    let populations: Vec<RiskPopulation> = pieces
         .iter()
         .map(|piece| read_population(&piece.list("population")?))
         .collect::<Outcome<_>>()?;
@@ -131,7 +131,7 @@ fn rust_simulate_performance(pieces: List, settings: List, host: List) -> Outcom
 #[extendr]
 fn rust_summarise_performance(records: List, strategies: i32) -> Outcome<List> {
     let (records, strategies) = (Fields::new(&records), strategies.max(1) as usize);
-    let by_strategy = |name: &str| -> Outcome<Vec<Values>> {
+    let by_strategy = |name: &str| -> Outcome<Vec<ReplicateValues>> {
         let all = records.doubles(name)?;
         Ok((0..strategies)
             .map(|first| all.iter().skip(first).step_by(strategies).copied().collect())
@@ -139,8 +139,10 @@ fn rust_summarise_performance(records: List, strategies: i32) -> Outcome<List> {
     };
     let mut columns: Vec<(String, Robj)> = Vec::new();
     let mut spreads: Vec<(String, Robj)> = Vec::new();
-    let estimated = |name: &str, values: &[Values], summary: &dyn Fn(&Values) -> Estimate| {
-        let estimates: Vec<Estimate> = values.iter().map(summary).collect();
+    let estimated = |name: &str,
+                     values: &[ReplicateValues],
+                     summary: &dyn Fn(&ReplicateValues) -> MonteCarloEstimate| {
+        let estimates: Vec<MonteCarloEstimate> = values.iter().map(summary).collect();
         [
             (name.to_owned(), doubles(estimates.iter().map(|estimate| estimate.value))),
             (format!("{name}_mcse"), doubles(estimates.iter().map(|estimate| estimate.mcse))),
@@ -159,14 +161,19 @@ fn rust_summarise_performance(records: List, strategies: i32) -> Outcome<List> {
         } else if name == "rmspe" {
             columns.extend(estimated(name, &by_strategy("mspe")?, &|values| values.mean().root()));
         } else {
-            columns.extend(estimated(name, &values, &Values::mean));
+            columns.extend(estimated(name, &values, &ReplicateValues::mean));
         }
-        spreads
-            .push((format!("{name}_sd"), doubles(values.iter().map(Values::standard_deviation))));
+        spreads.push((
+            format!("{name}_sd"),
+            doubles(values.iter().map(ReplicateValues::standard_deviation)),
+        ));
     }
     columns.append(&mut spreads);
     for (name, _) in FLAGS {
-        columns.push((name.to_owned(), doubles(by_strategy(name)?.iter().map(Values::total))));
+        columns.push((
+            name.to_owned(),
+            doubles(by_strategy(name)?.iter().map(ReplicateValues::total)),
+        ));
     }
     Ok(List::from_pairs(columns))
 }

@@ -5,7 +5,9 @@ use rarelogit_core::base::random;
 use rarelogit_core::data::Outcomes;
 use rarelogit_core::method;
 use rarelogit_core::resample::metrics::{self, Uncertain};
-use rarelogit_core::resample::validation::{Corrected, Report, Resampling, Validation};
+use rarelogit_core::resample::validation::{
+    Corrected, InternalValidation, Resampling, ValidationReport,
+};
 
 use crate::convert::{Fields, doubles, matrix};
 use crate::host::{self, Failure, Outcome};
@@ -46,7 +48,7 @@ fn rust_validate(model: List, recipe: List, request: List, host: List) -> Outcom
     let (method, sample) = (recipe::method(&recipe, &data)?, data.sample());
     let terms = request.index_sets("terms", recipe::predictors(&data))?;
     let folds = request.optional("folds", Fields::count)?;
-    let validation = Validation {
+    let validation = InternalValidation {
         resampling: folds
             .map_or(Resampling::Bootstrap, |folds| Resampling::CrossValidation { folds }),
         replicates: request.count("replicates")?,
@@ -72,7 +74,7 @@ fn corrected(values: &[Corrected]) -> List {
     )
 }
 
-fn report(report: Report) -> List {
+fn report(report: ValidationReport) -> List {
     let (names, scores): (Vec<&str>, Vec<Corrected>) = report.metrics.into_iter().unzip();
     let tally = report.tally;
     list!(

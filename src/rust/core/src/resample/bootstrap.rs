@@ -1,8 +1,10 @@
 //! Percentile bootstrap intervals for the coefficients of any method. Each replicate repeats the
 //! whole method, tuning and selection included.
 
-use crate::base::error::{Error, Result, ensure_memory};
-use crate::base::random::{self, Rng};
+use super::replicates::replicate;
+use super::summary::ReplicateValues;
+use crate::base::error::{Result, ensure_memory};
+use crate::base::random::Rng;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
 use crate::method::{self, Details, Fit, Method};
@@ -47,18 +49,9 @@ impl Bootstrap {
         ensure_memory(self.replicates.saturating_mul(design.width()))?;
         let seed = rand::Rng::next_u64(rng);
         let cost = design.gram_cost(&design.all_columns()).saturating_mul(50);
-        let results = runner.map(self.replicates, cost, |replicate, runner| {
-            let mut rng = random::stream(seed, &[replicate as u64]);
-            match method::fit(method, &sample.bootstrap(&mut rng)?, &mut rng, runner) {
-                Err(error) if !is_bad_luck(&error) => Err(error),
-                fit => Ok(fit.map(limiting_coefficients)),
-            }
+        let draws = replicate(self.replicates, seed, cost, runner, |rng, runner| {
+            method::fit(method, &sample.bootstrap(rng)?, rng, runner).map(limiting_coefficients)
         })?;
-        let draws: Vec<&Vec<f64>> = results.iter().flatten().collect();
-        if draws.is_empty() {
-            let first = results.into_iter().find_map(Result::err);
-            return Err(first.unwrap_or(Error::Invalid("`replicates` must be at least 1.")));
-        }
         let interval =
             |column: usize| self.interval(draws.iter().map(|draw| draw[column]).collect());
         Ok(Percentiles {
@@ -67,27 +60,12 @@ impl Bootstrap {
         })
     }
 
-    fn interval(&self, mut values: Vec<f64>) -> Interval {
-        values.sort_by(f64::total_cmp);
-        let tail = 0.5 * (1.0 - self.level);
+    fn interval(&self, values: Vec<f64>) -> Interval {
         let included = values.iter().filter(|&&value| value != 0.0).count();
         let inclusion = included as f64 / values.len() as f64;
-        let upper = upper_percentile(&values, tail);
-        let mirrored: Vec<f64> = values.iter().rev().map(|value| -value).collect();
-        Interval { lower: -upper_percentile(&mirrored, tail), upper, inclusion }
+        let (values, tail) = (ReplicateValues::from_iter(values), 0.5 * (1.0 - self.level));
+        Interval { lower: values.percentile(tail), upper: values.percentile(1.0 - tail), inclusion }
     }
-}
-
-/// Whether the failure belongs to one draw rather than to the request.
-pub(crate) fn is_bad_luck(error: &Error) -> bool {
-    matches!(
-        error,
-        Error::NoEvents
-            | Error::OnlyEvents
-            | Error::TooFewForFolds
-            | Error::NoFiniteSolution
-            | Error::NotConverged
-    )
 }
 
 /// With infinities in place of the finite values that stand in for them.
@@ -107,18 +85,6 @@ pub(crate) fn limiting_coefficients(fit: Fit) -> Vec<f64> {
         }
     }
     coefficients
-}
-
-/// The value with a share `tail` above it, interpolated as R's `quantile()` does by default.
-fn upper_percentile(sorted: &[f64], tail: f64) -> f64 {
-    let position = (1.0 - tail) * (sorted.len() - 1) as f64;
-    let below = (position + 1e-9).floor();
-    let (value, share) = (sorted[below as usize], position - below);
-    match sorted.get(below as usize + 1) {
-        Some(&next) if share > 1e-9 && value.is_finite() => value + share * (next - value),
-        Some(&next) if share > 1e-9 => next,
-        _ => value,
-    }
 }
 
 #[cfg(test)]

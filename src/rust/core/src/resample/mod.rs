@@ -2,5 +2,6 @@
 
 pub mod bootstrap;
 pub mod metrics;
+pub mod replicates;
 pub mod summary;
 pub mod validation;

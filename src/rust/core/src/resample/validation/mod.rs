@@ -3,15 +3,15 @@
 mod replicate;
 
 pub use replicate::Tally;
-use replicate::{Evaluation, Replicate, Validator};
+use replicate::{Refitter, Scorecard, ScoredResample};
 
-use crate::base::error::{Error, Result, ensure_memory};
-use crate::base::random;
+use crate::base::error::{Result, ensure_memory};
+use crate::base::random::Rng;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
 use crate::method::{Fit, Method};
-use crate::resample::bootstrap::is_bad_luck;
-use crate::resample::summary::{Estimate, Values};
+use crate::resample::replicates::replicate;
+use crate::resample::summary::{MonteCarloEstimate, ReplicateValues};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Resampling {
@@ -22,7 +22,7 @@ pub enum Resampling {
     },
 }
 
-pub struct Validation {
+pub struct InternalValidation {
     pub resampling: Resampling,
     /// Bootstrap samples, or repeats of cross-validation.
     pub replicates: usize,
@@ -35,13 +35,13 @@ pub struct Validation {
 
 pub struct Corrected {
     pub apparent: f64,
-    pub corrected: Estimate,
+    pub corrected: MonteCarloEstimate,
     /// Those that gave a value.
     pub replicates: usize,
     pub is_median: bool,
 }
 
-pub struct Report {
+pub struct ValidationReport {
     pub metrics: Vec<(&'static str, Corrected)>,
     /// Predicted log odds, and the observed ones there.
     pub grid: Vec<f64>,
@@ -57,7 +57,7 @@ pub struct Report {
     pub instability: f64,
 }
 
-impl Validation {
+impl InternalValidation {
     /// `fit` is what `method` gave on `sample`.
     pub fn run(
         &self,
@@ -65,39 +65,26 @@ impl Validation {
         fit: &Fit,
         sample: &Sample,
         runner: &Runner,
-    ) -> Result<Report> {
+    ) -> Result<ValidationReport> {
         ensure_memory(
             self.replicates.saturating_mul(400 + 4 * self.thresholds.len() + self.terms.len()),
         )?;
-        let validator = Validator::new(self, method, fit, sample)?;
+        let validator = Refitter::new(self, method, fit, sample)?;
         let design = &sample.data.design;
         let cost = 20 * (design.gram_cost(&design.all_columns()) + 20 * design.rows());
-        let results = runner.map(self.replicates, cost, |index, runner| {
-            let mut rng = random::stream(self.seed, &[index as u64]);
-            let replicate = match self.resampling {
-                Resampling::Bootstrap => validator.bootstrap(&mut rng, runner),
-                Resampling::CrossValidation { folds } => {
-                    validator.cross_validate(folds, &mut rng, runner)
-                }
-            };
-            match replicate {
-                Err(error) if !is_bad_luck(&error) => Err(error),
-                replicate => Ok(replicate),
-            }
-        })?;
-        if results.iter().all(Result::is_err) {
-            let first = results.into_iter().find_map(Result::err);
-            return Err(first.unwrap_or(Error::Invalid("`replicates` must be at least 1.")));
-        }
-        self.report(&validator, results.into_iter().flatten().collect(), runner)
+        let task = |rng: &mut Rng, runner: &Runner| match self.resampling {
+            Resampling::Bootstrap => validator.bootstrap(rng, runner),
+            Resampling::CrossValidation { folds } => validator.cross_validate(folds, rng, runner),
+        };
+        self.report(&validator, replicate(self.replicates, self.seed, cost, runner, task)?, runner)
     }
 
     fn report(
         &self,
-        validator: &Validator,
-        replicates: Vec<Replicate>,
+        validator: &Refitter,
+        replicates: Vec<ScoredResample>,
         runner: &Runner,
-    ) -> Result<Report> {
+    ) -> Result<ValidationReport> {
         let (original, counts) = (&validator.original, &validator.sample.counts);
         let mut apparent = validator.evaluate(original, counts)?;
         let exact_curve = validator.spline.curve(&original.eta, counts, runner)?;
@@ -105,7 +92,7 @@ impl Validation {
         // A method that can shrink to almost nothing has slopes without a mean.
         let shrinks = !matches!(validator.method, Method::Likelihood(_) | Method::Stepwise(..));
         let metric = |(index, (name, _)): (usize, (&'static str, f64))| {
-            let value = |evaluation: &Evaluation| evaluation.scores.named()[index].1;
+            let value = |evaluation: &Scorecard| evaluation.scores.named()[index].1;
             (name, correct(&apparent, &replicates, value, shrinks && name == "calibration_slope"))
         };
         let benefit =
@@ -114,7 +101,7 @@ impl Validation {
 
         let mut tally = Tally::new(self.terms.len());
         replicates.iter().for_each(|replicate| tally.merge(&replicate.tally));
-        Ok(Report {
+        Ok(ValidationReport {
             metrics: apparent.scores.named().into_iter().enumerate().map(metric).collect(),
             grid: validator.spline.grid.clone(),
             curve: (0..apparent.curve.len()).map(observed).collect(),
@@ -125,7 +112,7 @@ impl Validation {
             instability: replicates
                 .iter()
                 .map(|replicate| replicate.instability)
-                .collect::<Values>()
+                .collect::<ReplicateValues>()
                 .mean()
                 .value,
             resampled_risks: replicates.into_iter().map(|replicate| replicate.risks).collect(),
@@ -135,13 +122,13 @@ impl Validation {
 
 /// Averages each replicate's estimate of performance on new data. Infinite values call for the median.
 fn correct(
-    apparent: &Evaluation,
-    replicates: &[Replicate],
-    value: impl Fn(&Evaluation) -> f64,
+    apparent: &Scorecard,
+    replicates: &[ScoredResample],
+    value: impl Fn(&Scorecard) -> f64,
     wants_median: bool,
 ) -> Corrected {
     let apparent = value(apparent);
-    let estimate = |replicate: &Replicate| match &replicate.training {
+    let estimate = |replicate: &ScoredResample| match &replicate.training {
         Some(training) if apparent.is_finite() => {
             apparent - (value(training) - value(&replicate.test))
         }
@@ -151,7 +138,7 @@ fn correct(
     let estimates: Vec<f64> =
         replicates.iter().map(estimate).filter(|value| !value.is_nan()).collect();
     let is_median = wants_median || estimates.iter().any(|value| value.is_infinite());
-    let values: Values = estimates.iter().copied().collect();
+    let values: ReplicateValues = estimates.iter().copied().collect();
     let corrected = if is_median { values.quantile(0.5) } else { values.mean() };
     Corrected { apparent, corrected, replicates: estimates.len(), is_median }
 }

@@ -1,6 +1,6 @@
 //! One bootstrap sample, or one repeat of cross-validation.
 
-use super::Validation;
+use super::InternalValidation;
 use crate::base::error::Result;
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
@@ -43,26 +43,26 @@ impl Tally {
     }
 }
 
-pub(super) struct Evaluation {
+pub(super) struct Scorecard {
     pub scores: Scores,
     pub net_benefit: Vec<Uncertain>,
     /// Observed log odds along the spline's grid.
     pub curve: Vec<f64>,
 }
 
-pub(super) struct Replicate {
+pub(super) struct ScoredResample {
     /// On the bootstrap sample itself.
-    pub training: Option<Evaluation>,
+    pub training: Option<Scorecard>,
     /// On the original data, or out of fold.
-    pub test: Evaluation,
+    pub test: Scorecard,
     pub tally: Tally,
     /// Empty and NaN under cross-validation, whose models share most of their data.
     pub risks: Vec<f64>,
     pub instability: f64,
 }
 
-pub(super) struct Validator<'a> {
-    plan: &'a Validation,
+pub(super) struct Refitter<'a> {
+    plan: &'a InternalValidation,
     pub method: &'a Method,
     pub sample: &'a Sample<'a>,
     pub original: Predictions,
@@ -71,9 +71,9 @@ pub(super) struct Validator<'a> {
     informative_columns: usize,
 }
 
-impl<'a> Validator<'a> {
+impl<'a> Refitter<'a> {
     pub fn new(
-        plan: &'a Validation,
+        plan: &'a InternalValidation,
         method: &'a Method,
         fit: &Fit,
         sample: &'a Sample,
@@ -88,13 +88,13 @@ impl<'a> Validator<'a> {
         Ok(Self { plan, method, sample, original, spline, shown_rows, informative_columns })
     }
 
-    pub fn bootstrap(&self, rng: &mut Rng, runner: &Runner) -> Result<Replicate> {
+    pub fn bootstrap(&self, rng: &mut Rng, runner: &Runner) -> Result<ScoredResample> {
         let (drawn, counts) = (self.sample.bootstrap(rng)?, &self.sample.counts);
         let (eta, tally) = self.refit(&drawn, rng, runner)?;
         let predictions = Predictions::new(eta, &counts.trials);
         let rows = predictions.risks.iter().zip(&self.original.risks).zip(&counts.trials);
         let distance: f64 = rows.map(|((new, old), trials)| trials * (new - old).abs()).sum();
-        Ok(Replicate {
+        Ok(ScoredResample {
             training: Some(self.evaluate(&predictions, &drawn.counts)?),
             test: self.evaluate(&predictions, counts)?,
             tally,
@@ -110,7 +110,7 @@ impl<'a> Validator<'a> {
         count: usize,
         rng: &mut Rng,
         runner: &Runner,
-    ) -> Result<Replicate> {
+    ) -> Result<ScoredResample> {
         let splits = Splits::new(self.sample, &Folds::Stratified { count, repeats: 1 }, rng)?;
         let (mut eta, mut counts) = (Vec::new(), Counts::tally(0, []));
         let (mut within_folds, mut tally) =
@@ -140,7 +140,7 @@ impl<'a> Validator<'a> {
         {
             test.scores.calibration_slope = f64::NAN;
         }
-        Ok(Replicate { training: None, test, tally, risks: Vec::new(), instability: f64::NAN })
+        Ok(ScoredResample { training: None, test, tally, risks: Vec::new(), instability: f64::NAN })
     }
 
     /// The log odds of every design row under the model of `part`.
@@ -161,10 +161,10 @@ impl<'a> Validator<'a> {
         Ok((log_odds(&fit, self.sample), tally))
     }
 
-    pub fn evaluate(&self, predictions: &Predictions, counts: &Counts) -> Result<Evaluation> {
+    pub fn evaluate(&self, predictions: &Predictions, counts: &Counts) -> Result<Scorecard> {
         let curve = self.spline.rough_curve(&predictions.eta, counts)?;
         let net_benefit = predictions.net_benefit(counts, &self.plan.thresholds);
-        Ok(Evaluation { scores: predictions.scores(counts)?, net_benefit, curve })
+        Ok(Scorecard { scores: predictions.scores(counts)?, net_benefit, curve })
     }
 
     pub fn shown_risks(&self, predictions: &Predictions) -> Vec<f64> {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::study::Study;
+use super::study::CaseControlStudy;
 use crate::base::error::Result;
 use crate::base::random::{self, Rng};
 use crate::base::runner::Runner;
@@ -14,7 +14,8 @@ use crate::method::tune::Rule;
 use crate::method::tune::boost::{Boost, Stop};
 use crate::method::tune::elastic_net::{ElasticNet, Tuning};
 use crate::method::{self, Details, Fit, Fitter, Method};
-use crate::resample::bootstrap::{Bootstrap, is_bad_luck, limiting_coefficients};
+use crate::resample::bootstrap::{Bootstrap, limiting_coefficients};
+use crate::resample::replicates::tolerate_bad_luck;
 use crate::solve::boost::Standardize;
 use crate::solve::fit::LikelihoodMethod;
 use crate::solve::path::{Grid, Penalty};
@@ -33,7 +34,7 @@ pub enum Estimator {
 }
 
 #[derive(Clone, Debug)]
-pub struct Rules {
+pub struct AnalysisRules {
     /// Whether ML, Firth and ridge run their selection, which is most of their cost.
     pub select: bool,
     /// Whether their estimates are those after it.
@@ -49,29 +50,29 @@ pub struct Rules {
 
 /// What one estimator says of each exposure in one study.
 #[derive(Clone, Debug)]
-pub struct Finding {
+pub struct ExposureEstimates {
     /// Infinite under separation, and 0 for an exposure that cannot be estimated.
     pub estimates: Vec<f64>,
     pub selected: Option<Vec<bool>>,
 }
 
 #[derive(Clone, Debug)]
-pub struct Replicate {
+pub struct ExposureReplicate {
     /// Per exposure, whether nobody in the study has it.
     pub absent: Vec<bool>,
     /// Per estimator; `None` if it gave no model.
-    pub findings: Vec<Option<Finding>>,
+    pub findings: Vec<Option<ExposureEstimates>>,
 }
 
-pub struct Analysis {
+pub struct ExposureAnalysis {
     pub estimators: Vec<Estimator>,
-    pub rules: Rules,
+    pub rules: AnalysisRules,
     /// Design columns. The others are confounders, which are neither penalised nor eliminated.
     pub exposures: Vec<usize>,
     pub seed: u64,
 }
 
-impl Analysis {
+impl ExposureAnalysis {
     /// The generator from which a replicate draws its study.
     pub fn study_stream(seed: u64, replicate: usize) -> Rng {
         random::stream(seed, &[replicate as u64, 0])
@@ -80,21 +81,18 @@ impl Analysis {
     pub fn repeat(
         &self,
         replicates: Range<usize>,
-        draw: impl Fn(&mut Rng, &Runner) -> Result<Study> + Sync,
+        draw: impl Fn(&mut Rng, &Runner) -> Result<CaseControlStudy> + Sync,
         runner: &Runner,
-    ) -> Result<Vec<Replicate>> {
+    ) -> Result<Vec<ExposureReplicate>> {
         runner.map(replicates.len(), STUDY_COST, |index, runner| {
             let replicate = replicates.start + index;
             let study = draw(&mut Self::study_stream(self.seed, replicate), runner)?;
             let data = study.data()?;
             let find = |&estimator: &Estimator| {
                 let mut rng = random::stream(self.seed, &[replicate as u64, estimator as u64]);
-                match self.find(estimator, &data.sample(), &mut rng, runner) {
-                    Err(error) if is_bad_luck(&error) => Ok(None),
-                    finding => finding.map(Some),
-                }
+                Ok(tolerate_bad_luck(self.find(estimator, &data.sample(), &mut rng, runner))?.ok())
             };
-            Ok(Replicate {
+            Ok(ExposureReplicate {
                 absent: self.per_exposure(|column| study.columns[column - 1].rows.is_empty()),
                 findings: self.estimators.iter().map(find).collect::<Result<_>>()?,
             })
@@ -107,7 +105,7 @@ impl Analysis {
         sample: &Sample,
         rng: &mut Rng,
         runner: &Runner,
-    ) -> Result<Finding> {
+    ) -> Result<ExposureEstimates> {
         let width = sample.data.design.width();
         let selecting = match estimator {
             Estimator::Ml => return self.eliminate(LikelihoodMethod::ML, sample, rng, runner),
@@ -126,7 +124,10 @@ impl Analysis {
             }),
         };
         let estimates = self.estimates(method::fit(&selecting, sample, rng, runner)?);
-        Ok(Finding { selected: Some(estimates.iter().map(|&b| b != 0.0).collect()), estimates })
+        Ok(ExposureEstimates {
+            selected: Some(estimates.iter().map(|&b| b != 0.0).collect()),
+            estimates,
+        })
     }
 
     fn eliminate(
@@ -135,7 +136,7 @@ impl Analysis {
         sample: &Sample,
         rng: &mut Rng,
         runner: &Runner,
-    ) -> Result<Finding> {
+    ) -> Result<ExposureEstimates> {
         let terms = self.per_exposure(|column| Term {
             columns: vec![column],
             margins: Vec::new(),
@@ -148,17 +149,17 @@ impl Analysis {
         let mut fitter = Fitter::new(sample);
         let full = fitter.fit(&full, rng, runner)?;
         if !self.rules.select {
-            return Ok(Finding { estimates: self.estimates(full), selected: None });
+            return Ok(ExposureEstimates { estimates: self.estimates(full), selected: None });
         }
         let reduced = fitter.fit(&backward, rng, runner)?;
         let selected = reduced
             .estimate()
             .map(|kept| self.per_exposure(|column| kept.columns.contains(&column)));
         let reported = if self.rules.estimate_after_selection { reduced } else { full };
-        Ok(Finding { estimates: self.estimates(reported), selected })
+        Ok(ExposureEstimates { estimates: self.estimates(reported), selected })
     }
 
-    fn ridge(&self, sample: &Sample, rng: &mut Rng, runner: &Runner) -> Result<Finding> {
+    fn ridge(&self, sample: &Sample, rng: &mut Rng, runner: &Runner) -> Result<ExposureEstimates> {
         let mut ridge = self.tuned(0.0, sample.data.design.width());
         let fit = method::fit(&Method::ElasticNet(ridge.clone()), sample, rng, runner)?;
         if let (Details::ElasticNet(tuned), false) = (&fit.details, self.rules.retune) {
@@ -167,7 +168,7 @@ impl Analysis {
         }
         let mut estimates = self.estimates(fit);
         if !self.rules.select {
-            return Ok(Finding { estimates, selected: None });
+            return Ok(ExposureEstimates { estimates, selected: None });
         }
         let intervals =
             self.rules.bootstrap.run(&Method::ElasticNet(ridge), sample, rng, runner)?.intervals;
@@ -175,7 +176,7 @@ impl Analysis {
         if self.rules.estimate_after_selection {
             estimates.iter_mut().zip(&selected).for_each(|(b, &kept)| *b *= f64::from(kept));
         }
-        Ok(Finding { estimates, selected: Some(selected) })
+        Ok(ExposureEstimates { estimates, selected: Some(selected) })
     }
 
     fn tuned(&self, alpha: f64, width: usize) -> ElasticNet {

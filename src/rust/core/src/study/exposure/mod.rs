@@ -7,9 +7,11 @@ mod registry;
 mod study;
 mod subsample;
 
-pub use analysis::{Analysis, Estimator, Finding, Replicate, Rules};
+pub use analysis::{
+    AnalysisRules, Estimator, ExposureAnalysis, ExposureEstimates, ExposureReplicate,
+};
 pub use dependence::{Dependence, Infeasible};
-pub use population::Population;
+pub use population::ExposurePopulation;
 pub use registry::Registry;
-pub use study::{SparseValues, Study};
+pub use study::{CaseControlStudy, SparseValues};
 pub use subsample::Subsampler;

@@ -6,7 +6,7 @@ use rand::RngExt;
 use rand_distr::StandardNormal;
 
 use super::dependence::threshold;
-use super::study::{Recruitment, Study};
+use super::study::{CaseControlStudy, Recruitment};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
@@ -15,7 +15,7 @@ use crate::likelihood::logistic::expit;
 /// Individuals whose normal variables are correlated in one matrix product.
 const BATCH: usize = 128;
 
-pub struct Population {
+pub struct ExposurePopulation {
     /// Per variable: the exposures, then the confounders that no study records.
     pub prevalences: Vec<f64>,
     pub effects: Vec<f64>,
@@ -28,9 +28,9 @@ pub struct Population {
     pub controls: usize,
 }
 
-impl Population {
+impl ExposurePopulation {
     /// The cases and controls of a new population.
-    pub fn draw(&self, rng: &mut Rng, runner: &Runner) -> Result<Study> {
+    pub fn draw(&self, rng: &mut Rng, runner: &Runner) -> Result<CaseControlStudy> {
         let order = self.prevalences.len();
         let per_row = 4.0 + 2.0 * self.prevalences.iter().sum::<f64>();
         ensure_memory((per_row * (self.cases + self.controls) as f64) as usize)?;

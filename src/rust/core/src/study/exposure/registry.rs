@@ -3,7 +3,7 @@
 
 use rand::RngExt;
 
-use super::study::{Recruitment, Study};
+use super::study::{CaseControlStudy, Recruitment};
 use crate::base::error::{Result, ensure_memory};
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
@@ -86,7 +86,7 @@ impl Default for Registry {
 }
 
 impl Registry {
-    pub fn draw(&self, drivers: usize, rng: &mut Rng, runner: &Runner) -> Result<Study> {
+    pub fn draw(&self, drivers: usize, rng: &mut Rng, runner: &Runner) -> Result<CaseControlStudy> {
         ensure_memory(drivers.saturating_mul(self.names.len()))?;
         let cases = (RESPONSIBLE_SHARE * drivers as f64).round() as usize;
         let mut recruitment = Recruitment::new(self.names.len(), cases, drivers - cases);

@@ -19,14 +19,14 @@ impl SparseValues {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Study {
+pub struct CaseControlStudy {
     pub columns: Vec<SparseValues>,
     pub events: Vec<f64>,
     pub trials: Vec<f64>,
     pub offset: Option<Vec<f64>>,
 }
 
-impl Study {
+impl CaseControlStudy {
     /// With an intercept.
     pub fn data(&self) -> Result<Data> {
         let columns = self.columns.iter();
@@ -43,14 +43,17 @@ impl Study {
 /// Takes the first cases and controls that come. Of independent individuals these are a simple
 /// random sample, so the rest of a population need never be generated.
 pub(super) struct Recruitment {
-    pub study: Study,
+    pub study: CaseControlStudy,
     /// Controls, then cases.
     vacancies: [usize; 2],
 }
 
 impl Recruitment {
     pub fn new(width: usize, cases: usize, controls: usize) -> Self {
-        let study = Study { columns: vec![SparseValues::default(); width], ..Study::default() };
+        let study = CaseControlStudy {
+            columns: vec![SparseValues::default(); width],
+            ..CaseControlStudy::default()
+        };
         Self { study, vacancies: [controls, cases] }
     }
 

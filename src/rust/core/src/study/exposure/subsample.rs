@@ -2,7 +2,7 @@
 
 use rand::seq::index;
 
-use super::study::{SparseValues, Study};
+use super::study::{CaseControlStudy, SparseValues};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random::Rng;
 use crate::data::Input;
@@ -36,7 +36,7 @@ impl<'a> Subsampler<'a> {
 
     /// Draws without replacement. The result holds only its own rows, so that fits do not pass
     /// over the rest.
-    pub fn draw(&self, pairs: usize, rng: &mut Rng) -> Result<Study> {
+    pub fn draw(&self, pairs: usize, rng: &mut Rng) -> Result<CaseControlStudy> {
         let (mut events, mut trials) = (vec![0.0; self.height], vec![0.0; self.height]);
         for (group, outcome) in self.individuals.iter().zip([0.0, 1.0]) {
             if group.len() < pairs {
@@ -60,7 +60,7 @@ impl<'a> Subsampler<'a> {
             }
             taken
         };
-        Ok(Study {
+        Ok(CaseControlStudy {
             columns: self.columns.iter().map(take_sparse).collect(),
             events: take(&events),
             trials: take(&trials),

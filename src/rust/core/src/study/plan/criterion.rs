@@ -1,8 +1,8 @@
 //! Targets for predictive performance, and how far a set of replicates is from them.
 
 use super::estimate::{Observed, Trial};
-use super::riley::Study;
-use crate::resample::summary::Estimate;
+use super::riley::PlannedStudy;
+use crate::resample::summary::MonteCarloEstimate;
 use crate::study::prediction::Performance;
 
 /// The error of a data set that gave no model or no slope, as a multiple of what is tolerated.
@@ -18,7 +18,7 @@ pub enum Criterion {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Goal {
+pub struct Target {
     pub criterion: Criterion,
     /// The share of data sets that must meet the criterion. Without it, their average must.
     pub assurance: Option<f64>,
@@ -36,14 +36,17 @@ impl Criterion {
     }
 
     /// A value of the metric as a multiple of the tolerated error.
-    fn relative(self, Estimate { value, mcse }: Estimate) -> Estimate {
+    fn relative(
+        self,
+        MonteCarloEstimate { value, mcse }: MonteCarloEstimate,
+    ) -> MonteCarloEstimate {
         let (error, tolerated) = match self {
             Self::Mape(most) | Self::Rmspe(most) => (value, most),
             Self::AucLoss(most) => (-value, most),
             Self::CalibrationSlope { lowest, .. } if value < 1.0 => (1.0 - value, 1.0 - lowest),
             Self::CalibrationSlope { highest, .. } => (value - 1.0, highest - 1.0),
         };
-        Estimate { value: error / tolerated, mcse: mcse / tolerated }
+        MonteCarloEstimate { value: error / tolerated, mcse: mcse / tolerated }
     }
 
     /// The error falls as `n` to minus this power, or more slowly.
@@ -55,7 +58,7 @@ impl Criterion {
     }
 
     /// What formulas for maximum likelihood suggest.
-    pub(super) fn first_guess(self, study: Study) -> f64 {
+    pub(super) fn first_guess(self, study: PlannedStudy) -> f64 {
         match self {
             Self::Mape(most) => study.size_for_mape(most),
             // The usual ratios in the simulation study of van Smeden et al.
@@ -68,12 +71,13 @@ impl Criterion {
     }
 }
 
-impl Goal {
+impl Target {
     /// What is summarised over data sets, and the probability of its quantile if that is not a mean.
     fn observed(self, trials: &[Trial]) -> (Observed<'_>, Option<f64>) {
         let value = |trial: &Trial| {
             let value = self.criterion.metric(trial.outcome.performance);
-            let relative = |value| self.criterion.relative(Estimate { value, mcse: 0.0 }).value;
+            let relative =
+                |value| self.criterion.relative(MonteCarloEstimate { value, mcse: 0.0 }).value;
             match (self.assurance, self.criterion) {
                 (Some(_), _) => Some(value.map_or(HOPELESS, relative)),
                 (None, Criterion::Rmspe(_)) => value.map(|rmspe| rmspe * rmspe),
@@ -86,12 +90,12 @@ impl Goal {
 
     /// The average of the metric as the paper defines it, or the share of data sets that meet the
     /// criterion.
-    pub(super) fn achieved(self, trials: &[Trial]) -> Estimate {
+    pub(super) fn achieved(self, trials: &[Trial]) -> MonteCarloEstimate {
         let (observed, quantile) = self.observed(trials);
         match (self.assurance, quantile, self.criterion) {
             (Some(_), _, _) => {
                 let share = observed.at_most(1.0).mean();
-                Estimate { value: share.value.clamp(0.0, 1.0), ..share }
+                MonteCarloEstimate { value: share.value.clamp(0.0, 1.0), ..share }
             }
             (None, Some(half), _) => observed.quantile(half),
             (None, None, Criterion::Rmspe(_)) => observed.mean().root(),
@@ -99,7 +103,7 @@ impl Goal {
         }
     }
 
-    /// Per trial, a number whose mean the error of the goal's estimate is proportional to.
+    /// Per trial, a number whose mean the error of the target's estimate is proportional to.
     pub(super) fn influences(self, trials: &[Trial]) -> Vec<f64> {
         let (mut observed, quantile) = self.observed(trials);
         if let Some(probability) = quantile {
@@ -113,19 +117,19 @@ impl Goal {
         self.criterion.metric(stand_in).unwrap_or(HOPELESS)
     }
 
-    /// The logarithm of the error over what is tolerated. The goal is met where it is not positive,
+    /// The logarithm of the error over what is tolerated. The target is met where it is not positive,
     /// and it is close to linear in `ln n`.
-    pub(super) fn excess(self, trials: &[Trial]) -> Estimate {
+    pub(super) fn excess(self, trials: &[Trial]) -> MonteCarloEstimate {
         const NEGLIGIBLE: f64 = 0.05;
         let relative = match self.assurance {
             Some(share) => self.observed(trials).0.quantile(share),
             None => self.criterion.relative(self.achieved(trials)),
         };
         if relative.mcse.is_nan() {
-            return Estimate { value: HOPELESS.ln(), mcse: 0.0 };
+            return MonteCarloEstimate { value: HOPELESS.ln(), mcse: 0.0 };
         }
         let size = relative.value.max(NEGLIGIBLE);
-        Estimate { value: size.ln(), mcse: (relative.mcse / size).min(1.0) }
+        MonteCarloEstimate { value: size.ln(), mcse: (relative.mcse / size).min(1.0) }
     }
 
     /// The factor by which `n` must grow before the assured share of slopes is narrow enough to fit

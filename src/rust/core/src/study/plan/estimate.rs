@@ -3,7 +3,7 @@
 use faer::Mat;
 
 use crate::matrix::linalg::{Cholesky, dot};
-use crate::resample::summary::Estimate;
+use crate::resample::summary::{MonteCarloEstimate, sparsity};
 use crate::study::prediction::{Controls, Performance};
 
 /// Each control's coefficient is estimated from at least this many trials.
@@ -11,7 +11,7 @@ const TRIALS_PER_CONTROL: f64 = 20.0;
 
 /// What one data set gave.
 #[derive(Clone, Copy)]
-pub(super) struct Outcome {
+pub(super) struct DataSetResult {
     /// `None` without a model.
     pub performance: Option<Performance>,
     pub controls: Controls,
@@ -21,7 +21,7 @@ pub(super) struct Outcome {
 /// from neighbouring strata.
 #[derive(Clone, Copy)]
 pub(super) struct Trial {
-    pub outcome: Outcome,
+    pub outcome: DataSetResult,
     /// The performance of the quick stand-in that the strata are formed by.
     pub stand_in: Option<Performance>,
     /// The number of data sets in the stratum, and the sum of their controls.
@@ -30,7 +30,7 @@ pub(super) struct Trial {
 }
 
 impl Trial {
-    pub fn alone(outcome: Outcome) -> Self {
+    pub fn alone(outcome: DataSetResult) -> Self {
         Self { outcome, stand_in: None, weight: 1.0, pooled_controls: outcome.controls }
     }
 
@@ -71,7 +71,7 @@ impl<'a> Observed<'a> {
     }
 
     /// Corrected by regression for the chance by which the controls were high or low.
-    pub fn mean(&self) -> Estimate {
+    pub fn mean(&self) -> MonteCarloEstimate {
         let (deviations, trials) = (self.deviations(), self.trials);
         let weights: Vec<f64> = trials.iter().map(|trial| trial.weight).collect();
         let drawn: f64 = weights.iter().sum();
@@ -103,7 +103,7 @@ impl<'a> Observed<'a> {
         let from_choosing: f64 = deviations.windows(2).zip(&weights[1..]).map(within).sum();
         let total = self.total_weight();
         let mcse = (from_drawing + from_choosing).sqrt() / total;
-        Estimate {
+        MonteCarloEstimate {
             value: self.plain_mean() - chance / total,
             mcse: if self.present().count() > 1 { mcse } else { f64::NAN },
         }
@@ -127,16 +127,14 @@ impl<'a> Observed<'a> {
     }
 
     /// The error of the share below the quantile, divided by the density there (Woodruff).
-    pub fn quantile(&self, probability: f64) -> Estimate {
+    pub fn quantile(&self, probability: f64) -> MonteCarloEstimate {
         let distribution = self.distribution();
         let sides = self.at_most(distribution.quantile(probability));
         let share = sides.mean();
-        let reach = 1.96 * (probability * (1.0 - probability) / distribution.0.len() as f64).sqrt();
-        let (low, high) = ((probability - reach).max(0.0), (probability + reach).min(1.0));
-        let sparsity = (distribution.quantile(high) - distribution.quantile(low)) / (high - low);
-        Estimate {
+        let error = (probability * (1.0 - probability) / distribution.0.len() as f64).sqrt();
+        MonteCarloEstimate {
             value: distribution.quantile(probability + sides.plain_mean() - share.value),
-            mcse: share.mcse * sparsity,
+            mcse: share.mcse * sparsity(probability, error, |share| distribution.quantile(share)),
         }
     }
 }

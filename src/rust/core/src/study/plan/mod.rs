@@ -7,41 +7,41 @@ mod search;
 mod strata;
 mod trials;
 
-pub use criterion::{Criterion, Goal};
-pub use search::{Answer, CurvePoint, Limits, Plan, Requirement};
+pub use criterion::{Criterion, Target};
+pub use search::{Answer, CurvePoint, Plan, Requirement, SearchLimits};
 
-use self::estimate::Outcome;
-use self::trials::{Model, Source};
+use self::estimate::DataSetResult;
+use self::trials::{FittedModel, Source};
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::study::prediction::{
-    Batch, Protocol, Replicate, Scenario, Strategy, Validation, simulate,
+    Batch, PredictionReplicate, Protocol, Scenario, Strategy, ValidationData, simulate,
 };
 
-/// The least sample size at which a strategy meets each goal, by simulation.
+/// The least sample size at which a strategy meets each target, by simulation.
 pub fn plan(
     scenario: &Scenario,
     strategy: Strategy,
-    goals: &[Goal],
-    limits: Limits,
+    targets: &[Target],
+    limits: SearchLimits,
     runner: &Runner,
 ) -> Result<Answer> {
-    let study = riley::Study {
+    let study = riley::PlannedStudy {
         parameters: scenario.population.slopes.len() as f64,
         events_fraction: scenario.truth.events_fraction,
         r_squared: riley::r_squared(scenario.truth),
     };
-    let outcome = |replicate: &Replicate| Outcome {
+    let outcome = |replicate: &PredictionReplicate| DataSetResult {
         performance: replicate.models[0].as_ref().map(|model| model.performance),
         controls: replicate.controls,
     };
     let simulate = |model, size, replicates: &[usize]| {
         let protocol = Protocol {
             strategies: vec![match model {
-                Model::Planned => strategy,
-                Model::StandIn => Strategy::UntunedRidge,
+                FittedModel::Planned => strategy,
+                FittedModel::StandIn => Strategy::UntunedRidge,
             }],
-            validation: Validation::Exact,
+            validation: ValidationData::Exact,
             counts_separation: false,
             wants_controls: true,
         };
@@ -49,5 +49,5 @@ pub fn plan(
         let batches: Vec<Batch> = replicates.iter().map(batch).collect();
         Ok(simulate(&batches, &protocol, runner)?.iter().flatten().map(outcome).collect())
     };
-    search::search(study, goals, limits, Source { simulate, has_stand_in: strategy.is_tuned() })
+    search::search(study, targets, limits, Source { simulate, has_stand_in: strategy.is_tuned() })
 }

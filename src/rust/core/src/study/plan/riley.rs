@@ -3,7 +3,7 @@
 use crate::data::Outcomes;
 use crate::likelihood::logistic::{logit, loss};
 use crate::study::prediction::Truth;
-use crate::study::prediction::quadrature::{Line, Rule};
+use crate::study::prediction::quadrature::{Line, Quadrature};
 
 /// The largest Cox-Snell R-squared that an events fraction allows.
 pub fn highest_r_squared(events_fraction: f64) -> f64 {
@@ -18,7 +18,7 @@ fn entropy(probability: f64) -> f64 {
 /// non-events (Riley, Van Calster and Collins 2021).
 pub fn r_squared(truth: Truth) -> f64 {
     let distance = 2.0 * statrs::function::erf::erf_inv(2.0 * truth.auc - 1.0);
-    let rule = Rule::even(distance);
+    let rule = Quadrature::even(distance);
     let mean_loss = |sign: f64, events: &[f64]| {
         let line = Line {
             intercept: logit(truth.events_fraction) + sign * 0.5 * distance * distance,
@@ -34,13 +34,13 @@ pub fn r_squared(truth: Truth) -> f64 {
 
 /// Every size is unrounded.
 #[derive(Clone, Copy)]
-pub struct Study {
+pub struct PlannedStudy {
     pub parameters: f64,
     pub events_fraction: f64,
     pub r_squared: f64,
 }
 
-impl Study {
+impl PlannedStudy {
     /// NaN unless `shrinkage` exceeds the R-squared.
     pub fn size_for_shrinkage(self, shrinkage: f64) -> f64 {
         self.parameters / ((shrinkage - 1.0) * (-self.r_squared / shrinkage).ln_1p())

@@ -1,17 +1,17 @@
-//! A stochastic search for the least sample size that meets some goals.
+//! A stochastic search for the least sample size that meets some targets.
 //!
-//! Sizes lie on a lattice, even in `ln n`, whose replicates all goals share. Few replicates bracket
-//! each goal. The goal that may bind then gets more around its root, which is read from a weighted
+//! Sizes lie on a lattice, even in `ln n`, whose replicates all targets share. Few replicates bracket
+//! each target. The target that may bind then gets more around its root, which is read from a weighted
 //! line through the nearby lattice points, until that root is as precise as asked.
 
 use std::collections::BTreeMap;
 
-use super::criterion::{Goal, HOPELESS};
-use super::estimate::{Observed, Outcome, Trial};
-use super::riley::Study;
-use super::trials::{Model, Source};
+use super::criterion::{HOPELESS, Target};
+use super::estimate::{DataSetResult, Observed, Trial};
+use super::riley::PlannedStudy;
+use super::trials::{FittedModel, Source};
 use crate::base::error::Result;
-use crate::resample::summary::Estimate;
+use crate::resample::summary::MonteCarloEstimate;
 use crate::study::prediction::FEWEST_FOR_TEN_FOLDS;
 
 /// The distance between lattice points in `ln n`. Positions below are in lattice steps.
@@ -26,7 +26,7 @@ const ENOUGH_TO_SEE_A_FALL: f64 = 2500.0;
 const LEAST_MCSE_IF_FLAT: f64 = 0.3;
 
 #[derive(Clone, Copy)]
-pub struct Limits {
+pub struct SearchLimits {
     /// The half-width wanted for the 95% interval of `ln n`.
     pub precision: f64,
     pub largest_size: f64,
@@ -38,7 +38,7 @@ pub struct Limits {
 pub enum Requirement {
     /// `log_mcse` is the Monte Carlo error of `ln n`, infinite if the learning curve looks flat.
     Size { size: f64, log_mcse: f64 },
-    /// The smallest size searched meets the goal.
+    /// The smallest size searched meets the target.
     AtMost(f64),
 }
 
@@ -47,28 +47,28 @@ pub struct CurvePoint {
     pub replicates: usize,
     /// The share of data sets that gave no model, or one without predictors.
     pub without_model: f64,
-    /// Per goal.
-    pub achieved: Vec<Estimate>,
+    /// Per target.
+    pub achieved: Vec<MonteCarloEstimate>,
 }
 
 pub struct Plan {
-    /// Per goal.
+    /// Per target.
     pub requirements: Vec<Requirement>,
     pub curve: Vec<CurvePoint>,
 }
 
 pub enum Answer {
     Found(Plan),
-    /// This goal needs more than the largest size: very roughly `projected`.
+    /// This target needs more than the largest size: very roughly `projected`.
     Unreachable {
-        goal: usize,
+        target: usize,
         projected: f64,
     },
 }
 
-/// Where a goal's excess crosses 0.
+/// Where a target's excess crosses 0.
 #[derive(Clone, Copy)]
-struct Root {
+struct Crossing {
     position: f64,
     mcse: f64,
     at_floor: bool,
@@ -76,8 +76,8 @@ struct Root {
     looks_flat: bool,
 }
 
-enum Bracket {
-    Around(Root),
+enum RoughCrossing {
+    Around(Crossing),
     Beyond { projected: f64 },
 }
 
@@ -87,7 +87,7 @@ struct Lattice<F> {
     source: Source<F>,
 }
 
-impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
+impl<F: FnMut(FittedModel, usize, &[usize]) -> Result<Vec<DataSetResult>>> Lattice<F> {
     fn size_at(&self, position: f64) -> f64 {
         self.floor * (SPACING * position).exp()
     }
@@ -100,56 +100,61 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
         self.points.get(&point).map_or(0, Vec::len)
     }
 
-    fn add(&mut self, goal: Goal, point: usize, replicates: usize) -> Result<()> {
+    fn add(&mut self, target: Target, point: usize, replicates: usize) -> Result<()> {
         let size = self.size_at(point as f64).round() as usize;
         let drawn: f64 =
             self.points.get(&point).into_iter().flatten().map(|trial| trial.weight).sum();
         let similar =
             self.points.range(point.saturating_sub(2)..=point + 2).map(|(_, trials)| &trials[..]);
-        let more = self.source.run(goal, size, drawn as usize, replicates, similar)?;
+        let more = self.source.run(target, size, drawn as usize, replicates, similar)?;
         self.points.entry(point).or_default().extend(more);
         Ok(())
     }
 
     /// Enough replicates to tell roughly where a point stands.
-    fn sketch(&mut self, goal: Goal, point: usize) -> Result<()> {
+    fn sketch(&mut self, target: Target, point: usize) -> Result<()> {
         let most = if self.source.has_stand_in { 80.0 } else { 200.0 };
         let wanted = (1e4 * most / self.size_at(point as f64)).clamp(40.0, most) as usize;
         match wanted.saturating_sub(self.count(point)) {
             ..10 => Ok(()),
-            missing => self.add(goal, point, missing),
+            missing => self.add(target, point, missing),
         }
     }
 
-    fn bracket(&mut self, goal: Goal, study: Study, largest: f64) -> Result<Bracket> {
-        let (guess, rate) = (goal.criterion.first_guess(study), goal.criterion.rate());
+    fn bracket(
+        &mut self,
+        target: Target,
+        study: PlannedStudy,
+        largest: f64,
+    ) -> Result<RoughCrossing> {
+        let (guess, rate) = (target.criterion.first_guess(study), target.criterion.rate());
         if guess > 10.0 * largest || self.floor > largest {
-            return Ok(Bracket::Beyond { projected: guess.max(self.floor) });
+            return Ok(RoughCrossing::Beyond { projected: guess.max(self.floor) });
         }
         let top = self.position_of(largest).ceil() as usize;
         let mut point =
             self.position_of(guess.min(study.size_for_epv(200.0)).min(largest)).round() as usize;
         let (mut failing, mut meeting) = (None, None);
         loop {
-            self.sketch(goal, point)?;
-            let (excess, size) = (goal.excess(&self.points[&point]), self.size_at(point as f64));
+            self.sketch(target, point)?;
+            let (excess, size) = (target.excess(&self.points[&point]), self.size_at(point as f64));
             let steps = (excess.value.abs() / rate / SPACING).ceil().max(1.0) as usize;
             if excess.value > 0.0 {
                 // In large samples the rate holds, so the sizes in between need not be simulated.
                 let trusted =
                     size >= study.size_for_epv(50.0) && excess.value < 0.5 * HOPELESS.ln();
-                let to_narrow = size * goal.growth_to_narrow(&self.points[&point]);
+                let to_narrow = size * target.growth_to_narrow(&self.points[&point]);
                 let at_least = size * ((excess.value - 3.0 * excess.mcse) / (1.1 * rate)).exp();
                 if point >= top || (trusted && at_least.max(0.5 * to_narrow) > largest) {
                     let projected = to_narrow.max(size * (excess.value / rate).exp());
-                    return Ok(Bracket::Beyond { projected });
+                    return Ok(RoughCrossing::Beyond { projected });
                 }
                 failing = Some(point);
             } else {
                 meeting = Some(point);
             }
             let found = |position, at_floor| {
-                Ok(Bracket::Around(Root {
+                Ok(RoughCrossing::Around(Crossing {
                     position,
                     mcse: f64::INFINITY,
                     at_floor,
@@ -169,25 +174,25 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
         }
     }
 
-    fn near(&self, root: Root) -> impl Iterator<Item = (f64, &[Trial])> {
+    fn near(&self, root: Crossing) -> impl Iterator<Item = (f64, &[Trial])> {
         let points = self.points.iter().map(|(&point, replicates)| (point as f64, &replicates[..]));
         points.filter(move |(position, _)| (position - root.position).abs() <= WINDOW)
     }
 
     /// Shares new replicates among the four nearest points, centred on the root.
-    fn add_around(&mut self, goal: Goal, root: Root, replicates: usize) -> Result<()> {
+    fn add_around(&mut self, target: Target, root: Crossing, replicates: usize) -> Result<()> {
         for point in (root.position as usize).saturating_sub(1)..=root.position as usize + 2 {
             let share = 0.5 - 0.25 * (point as f64 - root.position).abs();
-            self.add(goal, point, ((share * replicates as f64) as usize).max(40))?;
+            self.add(target, point, ((share * replicates as f64) as usize).max(40))?;
         }
         Ok(())
     }
 
-    fn refit(&self, goal: Goal, root: Root) -> Root {
+    fn refit(&self, target: Target, root: Crossing) -> Crossing {
         let points: Vec<_> =
-            self.near(root).map(|(at, all)| (at, all.len() as f64, goal.excess(all))).collect();
+            self.near(root).map(|(at, all)| (at, all.len() as f64, target.excess(all))).collect();
         let total: f64 = points.iter().map(|(_, count, _)| count).sum();
-        let mean = |term: &dyn Fn(f64, f64, Estimate) -> f64| {
+        let mean = |term: &dyn Fn(f64, f64, MonteCarloEstimate) -> f64| {
             points.iter().map(|&(at, count, excess)| count * term(at, count, excess)).sum::<f64>()
                 / total
         };
@@ -198,13 +203,16 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
 
         let is_falling = fall > 3.0 * level_error / spread.sqrt();
         let crossing = centre
-            + level / if is_falling { fall } else { fall.max(SPACING * goal.criterion.rate()) };
+            + level / if is_falling { fall } else { fall.max(SPACING * target.criterion.rate()) };
         let mcse = level_error * (1.0 + (crossing - centre).powi(2) / spread).sqrt() / fall;
         let is_near = (crossing - root.position).abs() <= 1.0;
         let floor_meets = || {
-            self.points.get(&0).map(|all| goal.excess(all)).is_some_and(|e| e.value < -2.0 * e.mcse)
+            self.points
+                .get(&0)
+                .map(|all| target.excess(all))
+                .is_some_and(|e| e.value < -2.0 * e.mcse)
         };
-        Root {
+        Crossing {
             position: crossing.clamp(root.position - 2.0, root.position + 2.0).max(0.0),
             mcse: if is_falling && is_near { mcse } else { f64::INFINITY },
             at_floor: crossing <= 0.0 && level < 0.0 && floor_meets(),
@@ -212,15 +220,15 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
         }
     }
 
-    /// The lowest point that seems to meet the goal, above all that clearly fail it.
-    fn lowest_meeting(&self, goal: Goal) -> Option<f64> {
+    /// The lowest point that seems to meet the target, above all that clearly fail it.
+    fn lowest_meeting(&self, target: Target) -> Option<f64> {
         let downwards =
-            self.points.iter().rev().map(|(&point, trials)| (point, goal.excess(trials)));
+            self.points.iter().rev().map(|(&point, trials)| (point, target.excess(trials)));
         let plausible = downwards.take_while(|(_, excess)| excess.value < 2.0 * excess.mcse);
         plausible.filter(|(_, excess)| excess.value <= 0.0).last().map(|(point, _)| point as f64)
     }
 
-    fn curve(&self, goals: &[Goal]) -> Vec<CurvePoint> {
+    fn curve(&self, targets: &[Target]) -> Vec<CurvePoint> {
         let describe = |(&point, replicates): (&usize, &Vec<Trial>)| {
             let without_model =
                 Observed::new(replicates, |trial| Some(f64::from(trial.slope().is_none())));
@@ -228,7 +236,7 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
                 size: self.size_at(point as f64).round() as usize,
                 replicates: replicates.len(),
                 without_model: without_model.plain_mean(),
-                achieved: goals.iter().map(|goal| goal.achieved(replicates)).collect(),
+                achieved: targets.iter().map(|target| target.achieved(replicates)).collect(),
             }
         };
         self.points.iter().map(describe).collect()
@@ -236,9 +244,9 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Lattice<F> {
 }
 
 /// The most uncertain root among those that are not precise enough and may be the largest.
-fn most_in_doubt(roots: &[Root], set_aside: &[usize], wanted_mcse: f64) -> Option<usize> {
+fn most_in_doubt(roots: &[Crossing], set_aside: &[usize], wanted_mcse: f64) -> Option<usize> {
     let largest = roots.iter().map(|root| root.position).fold(0.0, f64::max);
-    let may_bind = |root: &Root| root.position + (3.0 * root.mcse).min(4.0) >= largest;
+    let may_bind = |root: &Crossing| root.position + (3.0 * root.mcse).min(4.0) >= largest;
     let doubtful = roots
         .iter()
         .enumerate()
@@ -248,28 +256,28 @@ fn most_in_doubt(roots: &[Root], set_aside: &[usize], wanted_mcse: f64) -> Optio
 }
 
 pub(super) fn search(
-    study: Study,
-    goals: &[Goal],
-    limits: Limits,
-    source: Source<impl FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>>,
+    study: PlannedStudy,
+    targets: &[Target],
+    limits: SearchLimits,
+    source: Source<impl FnMut(FittedModel, usize, &[usize]) -> Result<Vec<DataSetResult>>>,
 ) -> Result<Answer> {
     let floor = (FEWEST_FOR_TEN_FOLDS / study.rarer_fraction()).max(study.parameters + 2.0).round();
     let mut lattice = Lattice { floor, points: BTreeMap::new(), source };
     let mut roots = Vec::new();
-    for (index, &goal) in goals.iter().enumerate() {
-        match lattice.bracket(goal, study, limits.largest_size)? {
-            Bracket::Around(root) => roots.push(root),
-            Bracket::Beyond { projected } => {
-                return Ok(Answer::Unreachable { goal: index, projected });
+    for (index, &target) in targets.iter().enumerate() {
+        match lattice.bracket(target, study, limits.largest_size)? {
+            RoughCrossing::Around(root) => roots.push(root),
+            RoughCrossing::Beyond { projected } => {
+                return Ok(Answer::Unreachable { target: index, projected });
             }
         }
     }
-    for (root, &goal) in roots.iter_mut().zip(goals).filter(|(root, _)| !root.at_floor) {
-        lattice.add_around(goal, *root, 300)?;
-        *root = lattice.refit(goal, *root);
+    for (root, &target) in roots.iter_mut().zip(targets).filter(|(root, _)| !root.at_floor) {
+        lattice.add_around(target, *root, 300)?;
+        *root = lattice.refit(target, *root);
     }
 
-    let largest = |roots: &[Root]| roots.iter().map(|root| root.position).fold(0.0, f64::max);
+    let largest = |roots: &[Crossing]| roots.iter().map(|root| root.position).fold(0.0, f64::max);
     let affordable = (2e8 / lattice.size_at(largest(&roots))).clamp(500.0, 50_000.0) as usize;
     let mut left = limits.replicates.unwrap_or(affordable);
     let wanted_mcse = limits.precision / 1.96 / SPACING;
@@ -281,29 +289,32 @@ pub(super) fn search(
         let is_hopeless = held >= ENOUGH_TO_SEE_A_FALL && needed > 1.5 * affordable as f64;
         if roots[index].looks_flat && is_hopeless && limits.replicates.is_none() {
             roots[index].position =
-                lattice.lowest_meeting(goals[index]).unwrap_or(roots[index].position);
+                lattice.lowest_meeting(targets[index]).unwrap_or(roots[index].position);
             set_aside.push(index);
             continue;
         }
         let shortfall = (roots[index].mcse / wanted_mcse).powi(2) - 1.0;
         let replicates = ((held * (0.8 * shortfall).clamp(0.05, 1.5)) as usize).max(200).min(left);
-        lattice.add_around(goals[index], roots[index], replicates)?;
-        roots[index] = lattice.refit(goals[index], roots[index]);
+        lattice.add_around(targets[index], roots[index], replicates)?;
+        roots[index] = lattice.refit(targets[index], roots[index]);
         left -= replicates;
     }
 
-    if let Some(goal) =
+    if let Some(target) =
         roots.iter().position(|root| lattice.size_at(root.position) > limits.largest_size)
     {
-        return Ok(Answer::Unreachable { goal, projected: lattice.size_at(roots[goal].position) });
+        return Ok(Answer::Unreachable {
+            target,
+            projected: lattice.size_at(roots[target].position),
+        });
     }
     // The learning curves should reach well to either side of the answer.
     let binding = roots.iter().position(|root| root.position == largest(&roots)).unwrap_or(0);
     let answer = roots[binding].position.round() as usize;
     for point in [answer.saturating_sub(6), answer.saturating_sub(4), answer + 4] {
-        lattice.sketch(goals[binding], point)?;
+        lattice.sketch(targets[binding], point)?;
     }
-    let requirement = |root: &Root| match root.at_floor {
+    let requirement = |root: &Crossing| match root.at_floor {
         true => Requirement::AtMost(floor),
         false => Requirement::Size {
             size: lattice.size_at(root.position),
@@ -312,7 +323,7 @@ pub(super) fn search(
     };
     Ok(Answer::Found(Plan {
         requirements: roots.iter().map(requirement).collect(),
-        curve: lattice.curve(goals),
+        curve: lattice.curve(targets),
     }))
 }
 
@@ -324,8 +335,10 @@ mod tests {
     use crate::study::plan::Criterion;
     use crate::study::prediction::Performance;
 
-    const STUDY: Study = Study { parameters: 10.0, events_fraction: 0.2, r_squared: 0.2 };
-    const LIMITS: Limits = Limits { precision: 0.03, largest_size: 1e6, replicates: None };
+    const STUDY: PlannedStudy =
+        PlannedStudy { parameters: 10.0, events_fraction: 0.2, r_squared: 0.2 };
+    const LIMITS: SearchLimits =
+        SearchLimits { precision: 0.03, largest_size: 1e6, replicates: None };
 
     /// The slope is normal, with mean `n / (n + 60)` and standard deviation `2 / sqrt(n)`. The
     /// stand-in's is biased, and misses a part of the noise.
@@ -335,12 +348,12 @@ mod tests {
         has_stand_in: bool,
         seed: u64,
     ) -> Answer {
-        let simulate = |model: Model, size: usize, replicates: &[usize]| {
+        let simulate = |model: FittedModel, size: usize, replicates: &[usize]| {
             let one = |&index: &usize| {
                 let mut rng = crate::base::random::stream(seed, &[size as u64, index as u64]);
                 let [luck, seen, unseen]: [f64; 3] =
                     std::array::from_fn(|_| rng.sample(rand_distr::StandardNormal));
-                let unseen = if matches!(model, Model::StandIn) { 1.0 } else { unseen };
+                let unseen = if matches!(model, FittedModel::StandIn) { 1.0 } else { unseen };
                 let (noise, size) = (0.48 * seen + 0.36 * unseen - 0.8 * luck, size as f64);
                 let performance = Some(Performance {
                     mspe: 0.0,
@@ -352,11 +365,11 @@ mod tests {
                 });
                 let controls =
                     [luck, 0.0, luck.powi(2) - 1.0, 0.0, luck.powi(3), 0.0, luck.powi(4) - 3.0];
-                Outcome { performance, controls }
+                DataSetResult { performance, controls }
             };
             Ok(replicates.iter().map(one).collect())
         };
-        search(STUDY, &[Goal { criterion, assurance }], LIMITS, Source { simulate, has_stand_in })
+        search(STUDY, &[Target { criterion, assurance }], LIMITS, Source { simulate, has_stand_in })
             .unwrap()
     }
 
@@ -386,7 +399,7 @@ mod tests {
     fn the_ends_of_the_range_are_reported() {
         assert!(matches!(
             answer(Criterion::Mape(0.0005), None, false, 1),
-            Answer::Unreachable { goal: 0, .. }
+            Answer::Unreachable { target: 0, .. }
         ));
         let Answer::Found(plan) = answer(Criterion::Mape(0.5), None, false, 1) else {
             panic!("this is easily met")

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::criterion::Goal;
+use super::criterion::Target;
 use super::estimate::{Observed, Trial};
 
 /// Doubt is estimated in this many equally likely ranges of the stand-in's performance.
@@ -20,14 +20,16 @@ pub(super) struct Allocation([f64; BINS]);
 
 impl Allocation {
     /// In proportion to how much results have varied there (Neyman), in trials at similar sizes.
-    pub fn new<'a>(goal: Goal, earlier: impl Iterator<Item = &'a [Trial]>) -> Self {
+    pub fn new<'a>(target: Target, earlier: impl Iterator<Item = &'a [Trial]>) -> Self {
         let mut binned: [Vec<f64>; BINS] = Default::default();
         for trials in earlier {
-            let keys = Observed::new(trials, |trial| Some(goal.key(trial.stand_in))).distribution();
+            let keys =
+                Observed::new(trials, |trial| Some(target.key(trial.stand_in))).distribution();
             let edges: Vec<f64> =
                 (1..BINS).map(|bin| keys.quantile(bin as f64 / BINS as f64)).collect();
-            for (trial, value) in trials.iter().zip(goal.influences(trials)) {
-                binned[edges.partition_point(|&edge| edge <= goal.key(trial.stand_in))].push(value);
+            for (trial, value) in trials.iter().zip(target.influences(trials)) {
+                binned[edges.partition_point(|&edge| edge <= target.key(trial.stand_in))]
+                    .push(value);
             }
         }
         // A range with few trials is taken to vary as all do.

@@ -2,8 +2,8 @@
 
 use rand::RngExt;
 
-use super::criterion::Goal;
-use super::estimate::{Outcome, Trial};
+use super::criterion::Target;
+use super::estimate::{DataSetResult, Trial};
 use super::strata::Allocation;
 use crate::base::error::Result;
 use crate::base::random::stream;
@@ -14,7 +14,7 @@ use crate::study::prediction::Controls;
 const DRAWN_PER_FIT: usize = 6;
 
 #[derive(Clone, Copy)]
-pub(super) enum Model {
+pub(super) enum FittedModel {
     Planned,
     StandIn,
 }
@@ -25,12 +25,12 @@ pub(super) struct Source<F> {
     pub has_stand_in: bool,
 }
 
-impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Source<F> {
-    /// About `count` trials, of data sets numbered from `first` on. They serve any goal, and this
+impl<F: FnMut(FittedModel, usize, &[usize]) -> Result<Vec<DataSetResult>>> Source<F> {
+    /// About `count` trials, of data sets numbered from `first` on. They serve any target, and this
     /// one best. `similar` holds earlier trials at sizes near this one.
     pub fn run<'a>(
         &mut self,
-        goal: Goal,
+        target: Target,
         size: usize,
         first: usize,
         count: usize,
@@ -38,32 +38,34 @@ impl<F: FnMut(Model, usize, &[usize]) -> Result<Vec<Outcome>>> Source<F> {
     ) -> Result<Vec<Trial>> {
         let numbers = |count: usize| Vec::from_iter(first..first + count);
         if !self.has_stand_in {
-            let outcomes = (self.simulate)(Model::Planned, size, &numbers(count))?;
+            let outcomes = (self.simulate)(FittedModel::Planned, size, &numbers(count))?;
             return Ok(outcomes.into_iter().map(Trial::alone).collect());
         }
         let drawn = numbers(count * DRAWN_PER_FIT);
-        let stand_ins = (self.simulate)(Model::StandIn, size, &drawn)?;
-        let mut screened: Vec<(usize, Outcome)> = drawn.into_iter().zip(stand_ins).collect();
-        let key = |(_, outcome): &(usize, Outcome)| goal.key(outcome.performance);
+        let stand_ins = (self.simulate)(FittedModel::StandIn, size, &drawn)?;
+        let mut screened: Vec<(usize, DataSetResult)> = drawn.into_iter().zip(stand_ins).collect();
+        let key = |(_, outcome): &(usize, DataSetResult)| target.key(outcome.performance);
         screened.sort_by(|left, right| key(left).total_cmp(&key(right)));
-        let strata = Allocation::new(goal, similar).cut(screened.len(), count);
+        let strata = Allocation::new(target, similar).cut(screened.len(), count);
         let mut rng = stream(size as u64, &[first as u64]);
-        let (chosen, stand_ins): (Vec<usize>, Vec<Outcome>) =
+        let (chosen, stand_ins): (Vec<usize>, Vec<DataSetResult>) =
             strata.iter().map(|stratum| screened[rng.random_range(stratum.clone())]).unzip();
-        let outcomes = (self.simulate)(Model::Planned, size, &chosen)?;
-        let trial =
-            |((outcome, stand_in), stratum): ((Outcome, Outcome), std::ops::Range<usize>)| {
-                let (members, mut pooled_controls) = (&screened[stratum], Controls::default());
-                members.iter().for_each(|(_, member)| {
-                    add_scaled(&mut pooled_controls, 1.0, &member.controls)
-                });
-                Trial {
-                    outcome,
-                    stand_in: stand_in.performance,
-                    weight: members.len() as f64,
-                    pooled_controls,
-                }
-            };
+        let outcomes = (self.simulate)(FittedModel::Planned, size, &chosen)?;
+        let trial = |((outcome, stand_in), stratum): (
+            (DataSetResult, DataSetResult),
+            std::ops::Range<usize>,
+        )| {
+            let (members, mut pooled_controls) = (&screened[stratum], Controls::default());
+            members
+                .iter()
+                .for_each(|(_, member)| add_scaled(&mut pooled_controls, 1.0, &member.controls));
+            Trial {
+                outcome,
+                stand_in: stand_in.performance,
+                weight: members.len() as f64,
+                pooled_controls,
+            }
+        };
         Ok(outcomes.into_iter().zip(stand_ins).zip(strata).map(trial).collect())
     }
 }

@@ -11,8 +11,8 @@ mod validate;
 
 pub use controls::Controls;
 pub use metamodel::{Metamodel, fit_metamodel};
-pub use population::{CaseMix, Draw, Population, Predictors};
-pub use replicate::{Batch, Model, Protocol, Replicate, Scenario, simulate};
+pub use population::{CaseMix, Draw, PredictorDistribution, RiskPopulation};
+pub use replicate::{Batch, PredictionReplicate, Protocol, Scenario, ValidatedModel, simulate};
 pub use strategy::{FEWEST_FOR_TEN_FOLDS, Strategy};
 pub use truth::{Truth, Unreachable};
-pub use validate::{Performance, Validation};
+pub use validate::{Performance, ValidationData};

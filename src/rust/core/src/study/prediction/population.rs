@@ -29,7 +29,7 @@ impl CaseMix {
     }
 }
 
-pub enum Predictors {
+pub enum PredictorDistribution {
     /// Standard normal, with one correlation for every pair.
     Normal {
         correlation: f64,
@@ -41,8 +41,8 @@ pub enum Predictors {
     Observed(CaseMix),
 }
 
-pub struct Population {
-    pub predictors: Predictors,
+pub struct RiskPopulation {
+    pub predictors: PredictorDistribution,
     pub intercept: f64,
     pub slopes: Vec<f64>,
 }
@@ -69,17 +69,19 @@ pub(super) fn normal_covariance(correlation: f64, left: &[f64], right: &[f64]) -
         + correlation * left.iter().sum::<f64>() * right.iter().sum::<f64>()
 }
 
-impl Population {
+impl RiskPopulation {
     pub fn draw(&self, size: usize, rng: &mut Rng) -> Result<Draw> {
         let width = self.slopes.len();
         ensure_memory(size.saturating_mul(width + 4))?;
         let columns = match &self.predictors {
-            Predictors::Normal { correlation } => normal_columns(*correlation, size, width, rng),
-            Predictors::Binary { prevalence } => {
+            PredictorDistribution::Normal { correlation } => {
+                normal_columns(*correlation, size, width, rng)
+            }
+            PredictorDistribution::Binary { prevalence } => {
                 let column = |_| (0..size).map(|_| bernoulli(*prevalence, rng)).collect();
                 (0..width).map(column).collect()
             }
-            Predictors::Observed(mix) => {
+            PredictorDistribution::Observed(mix) => {
                 let rows: Vec<usize> = (0..size).map(|_| mix.rows.sample(rng)).collect();
                 mix.columns
                     .iter()
@@ -99,9 +101,9 @@ impl Population {
     /// solved coefficients, which differ between processors, from changing the stream.
     pub(super) fn keys(&self) -> Vec<u64> {
         let (kind, parameter) = match self.predictors {
-            Predictors::Normal { correlation } => (0.0, correlation),
-            Predictors::Binary { prevalence } => (1.0, prevalence),
-            Predictors::Observed(_) => (2.0, 0.0),
+            PredictorDistribution::Normal { correlation } => (0.0, correlation),
+            PredictorDistribution::Binary { prevalence } => (1.0, prevalence),
+            PredictorDistribution::Observed(_) => (2.0, 0.0),
         };
         // An intercept that is 0 in theory is solved as rounding noise; adding 1 absorbs that.
         let key = |value: f64| u64::from(((value + 1.0) as f32).to_bits());

@@ -50,12 +50,12 @@ impl Line {
 
 /// Values of a variable and their probabilities.
 #[derive(Clone, Default)]
-pub struct Rule {
+pub struct Quadrature {
     pub values: Vec<f64>,
     pub weights: Vec<f64>,
 }
 
-impl Rule {
+impl Quadrature {
     /// The trapezoidal rule, for logistic functions of lines no steeper than `slope`. Its error
     /// falls as `exp(-2 pi^2 / (slope * step))`. The nodes fill whole vectors.
     pub fn even(slope: f64) -> Self {
@@ -117,7 +117,7 @@ mod tests {
         for slope in [0.0, 0.7, 1.5, 2.9, 11.0, 1e3, 1e12] {
             for zero in [-3.1, -1.0, 0.0, 0.37, 2.0] {
                 let line = Line { intercept: -slope * zero, slope };
-                let rule = Rule::graded([line, line]);
+                let rule = Quadrature::graded([line, line]);
                 let sigmoid: Vec<f64> =
                     rule.values.iter().map(|&z| normal_cdf(line.at(z))).collect();
                 let exact = normal_cdf(line.intercept / slope.hypot(1.0));
@@ -130,7 +130,7 @@ mod tests {
     fn the_two_rules_agree_on_logistic_functions() {
         for slope in [0.1, 1.0, 1.7, 4.0, 60.0] {
             let line = Line { intercept: -1.3 * slope, slope };
-            let [even, graded] = [Rule::even(slope), Rule::graded([line, line])];
+            let [even, graded] = [Quadrature::even(slope), Quadrature::graded([line, line])];
             let gap =
                 even.mean(&line.risks(&even.values)) - graded.mean(&line.risks(&graded.values));
             assert!(gap.abs() < 1e-9, "{slope} {gap}");

@@ -3,17 +3,18 @@
 use std::ops::Range;
 
 use super::controls::{Controls, controls};
-use super::population::{Draw, Population};
+use super::population::{Draw, RiskPopulation};
 use super::strategy::{FEWEST_FOR_TEN_FOLDS, Strategy, assign_folds};
 use super::truth::Truth;
-use super::validate::{Performance, Validation, Validator};
-use crate::base::error::{Error, Result};
+use super::validate::{Performance, ValidationData, ValidationSet};
+use crate::base::error::Result;
 use crate::base::random::{Rng, stream};
 use crate::base::runner::Runner;
 use crate::data::Data;
 use crate::data::Input;
 use crate::matrix::column::Column;
 use crate::method::{Details, Fit, Fitter, Method};
+use crate::resample::replicates::tolerate_bad_luck;
 
 /// A data set with fewer events or non-events than this is skipped.
 const FEWEST_ANALYSED: f64 = 3.0;
@@ -21,14 +22,14 @@ const FEWEST_ANALYSED: f64 = 3.0;
 /// What is done with every data set.
 pub struct Protocol {
     pub strategies: Vec<Strategy>,
-    pub validation: Validation,
+    pub validation: ValidationData,
     /// Finding separation takes an ML fit, even if no strategy needs one.
     pub counts_separation: bool,
     pub wants_controls: bool,
 }
 
 #[derive(Clone)]
-pub struct Model {
+pub struct ValidatedModel {
     /// The intercept first.
     pub coefficients: Vec<f64>,
     pub performance: Performance,
@@ -36,14 +37,14 @@ pub struct Model {
     pub fallback: bool,
 }
 
-impl Model {
+impl ValidatedModel {
     pub fn is_empty(&self) -> bool {
         self.coefficients[1..].iter().all(|&slope| slope == 0.0)
     }
 }
 
 #[derive(Default)]
-pub struct Replicate {
+pub struct PredictionReplicate {
     pub skipped: bool,
     pub separated: bool,
     pub leave_one_out: bool,
@@ -51,7 +52,7 @@ pub struct Replicate {
     /// Zeros unless they are wanted.
     pub controls: Controls,
     /// Per strategy; `None` if the data set was skipped or the fitter gave no model.
-    pub models: Vec<Option<Model>>,
+    pub models: Vec<Option<ValidatedModel>>,
 }
 
 /// Each has its own random stream, so that asking for one never changes another.
@@ -65,9 +66,9 @@ enum Purpose {
 
 /// A population with all that its replicates share.
 pub struct Scenario<'a> {
-    pub population: &'a Population,
+    pub population: &'a RiskPopulation,
     pub truth: Truth,
-    exact: Option<Validator<'a>>,
+    exact: Option<ValidationSet<'a>>,
     seed: u64,
 }
 
@@ -83,7 +84,7 @@ pub fn simulate(
     batches: &[Batch],
     protocol: &Protocol,
     runner: &Runner,
-) -> Result<Vec<Vec<Replicate>>> {
+) -> Result<Vec<Vec<PredictionReplicate>>> {
     let tasks: Vec<(&Batch, usize)> = batches
         .iter()
         .flat_map(|batch| batch.replicates.clone().map(move |index| (batch, index)))
@@ -107,21 +108,11 @@ fn rarer_count(draw: &Draw) -> f64 {
     events.min(draw.events.len() as f64 - events)
 }
 
-/// A data set that defeats a fitter is counted. Anything else stops the study.
-fn unless_defeated(fit: Result<Fit>) -> Result<Option<Fit>> {
-    match fit {
-        Err(Error::NotConverged | Error::NoFiniteSolution | Error::TooFewObservations { .. }) => {
-            Ok(None)
-        }
-        fit => fit.map(Some),
-    }
-}
-
 impl<'a> Scenario<'a> {
-    pub fn new(population: &'a Population, seed: u64) -> Self {
+    pub fn new(population: &'a RiskPopulation, seed: u64) -> Self {
         let truth = population.truth();
         let seed = rand::Rng::next_u64(&mut stream(seed, &population.keys()));
-        Self { population, truth, exact: Validator::exact(population, truth), seed }
+        Self { population, truth, exact: ValidationSet::exact(population, truth), seed }
     }
 
     fn stream(&self, size: usize, replicate: usize, purpose: Purpose) -> Rng {
@@ -147,7 +138,7 @@ impl<'a> Scenario<'a> {
         index: usize,
         protocol: &Protocol,
         runner: &Runner,
-    ) -> Result<Replicate> {
+    ) -> Result<PredictionReplicate> {
         let draw = self.draw(size, index)?;
         let rarer = rarer_count(&draw);
         let data = Data::new(&Input {
@@ -157,21 +148,22 @@ impl<'a> Scenario<'a> {
             trials: &vec![1.0; size],
             offset: None,
         })?;
-        let Population { intercept, slopes, .. } = self.population;
+        let RiskPopulation { intercept, slopes, .. } = self.population;
         let controls = match protocol.wants_controls {
             true => controls(&data, &[&[*intercept], &slopes[..]].concat()),
             false => Controls::default(),
         };
         if rarer < FEWEST_ANALYSED {
-            return Ok(Replicate {
+            return Ok(PredictionReplicate {
                 skipped: true,
                 controls,
                 models: vec![None; protocol.strategies.len()],
-                ..Replicate::default()
+                ..PredictionReplicate::default()
             });
         }
         let mut strategies = protocol.strategies.clone();
-        strategies.extend(protocol.counts_separation.then_some(Strategy::Ml));
+        strategies
+            .extend((protocol.counts_separation && size > slopes.len()).then_some(Strategy::Ml));
         strategies.sort();
         strategies.dedup();
         let fits = self.fit(&draw, &data, index, &strategies, runner)?;
@@ -180,18 +172,18 @@ impl<'a> Scenario<'a> {
 
         let sampled;
         let validator = match (&self.exact, protocol.validation) {
-            (Some(exact), Validation::Exact) => exact,
+            (Some(exact), ValidationData::Exact) => exact,
             _ => {
                 let mut rng = self.stream(size, index, Purpose::Validation);
-                sampled = Validator::sampled(self.population, self.truth, &mut rng)?;
+                sampled = ValidationSet::sampled(self.population, self.truth, &mut rng)?;
                 &sampled
             }
         };
-        let mut models: Vec<Option<Model>> = Vec::with_capacity(protocol.strategies.len());
+        let mut models: Vec<Option<ValidatedModel>> = Vec::with_capacity(protocol.strategies.len());
         for strategy in &protocol.strategies {
             models.push(fit_of(strategy).map(|fit| assess(fit, validator, &models)));
         }
-        Ok(Replicate {
+        Ok(PredictionReplicate {
             skipped: false,
             controls,
             separated: fit_of(&Strategy::Ml).is_some_and(Fit::is_separated),
@@ -222,15 +214,19 @@ impl<'a> Scenario<'a> {
         let rng = self.stream(size, index, Purpose::Fitting);
         methods
             .iter()
-            .map(|method| unless_defeated(fitter.fit(method, &mut rng.clone(), runner)))
+            .map(|method| Ok(tolerate_bad_luck(fitter.fit(method, &mut rng.clone(), runner))?.ok()))
             .collect()
     }
 }
 
 /// Selection often leaves a model that is already validated.
-fn assess(fit: &Fit, validator: &Validator, earlier: &[Option<Model>]) -> Model {
+fn assess(
+    fit: &Fit,
+    validator: &ValidationSet,
+    earlier: &[Option<ValidatedModel>],
+) -> ValidatedModel {
     let same = earlier.iter().flatten().find(|model| model.coefficients == fit.coefficients);
-    Model {
+    ValidatedModel {
         coefficients: fit.coefficients.clone(),
         performance: same
             .map_or_else(|| validator.performance(&fit.coefficients), |model| model.performance),

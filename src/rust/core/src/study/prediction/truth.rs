@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::population::{Population, Predictors, normal_covariance, scores};
-use super::quadrature::{Line, Rule, normal_cdf};
+use super::population::{PredictorDistribution, RiskPopulation, normal_covariance, scores};
+use super::quadrature::{Line, Quadrature, normal_cdf};
 use crate::likelihood::logistic::logit;
 
 /// The largest standard deviation of a true linear predictor. Risks are then all but 0 or 1.
@@ -30,7 +30,7 @@ pub(super) fn auc_from_ranks(ranked_events: f64, events_fraction: f64) -> f64 {
 /// A standardised true linear predictor, with the mid-rank of each value.
 #[derive(Clone)]
 struct Ranked {
-    rule: Rule,
+    rule: Quadrature,
     ranks: Vec<f64>,
 }
 
@@ -74,18 +74,18 @@ struct Atom {
 }
 
 impl Score {
-    fn of(population: &Population) -> Self {
+    fn of(population: &RiskPopulation) -> Self {
         let slopes = &population.slopes;
         match &population.predictors {
-            Predictors::Normal { correlation } => Self {
+            PredictorDistribution::Normal { correlation } => Self {
                 mean: 0.0,
                 spread: normal_covariance(*correlation, slopes, slopes).sqrt(),
                 atoms: None,
             },
-            Predictors::Binary { prevalence } => {
+            PredictorDistribution::Binary { prevalence } => {
                 Self::from_atoms(binary_atoms(*prevalence, slopes))
             }
-            Predictors::Observed(mix) => {
+            PredictorDistribution::Observed(mix) => {
                 let values = scores(&mix.columns, slopes, mix.weights.len());
                 let atoms =
                     values.iter().zip(&mix.weights).map(|(&value, &weight)| Atom { value, weight });
@@ -106,13 +106,13 @@ impl Score {
             Some(*below - 0.5 * weight)
         };
         let ranks = weights.iter().scan(0.0, mid_rank).collect();
-        Self { mean, spread, atoms: Some(Ranked { rule: Rule { values, weights }, ranks }) }
+        Self { mean, spread, atoms: Some(Ranked { rule: Quadrature { values, weights }, ranks }) }
     }
 
     /// Nodes fine enough for a line of this slope.
     fn ranked(&self, slope: f64) -> Cow<'_, Ranked> {
         let normal = || {
-            let rule = Rule::even(slope.min(LARGEST_SPREAD));
+            let rule = Quadrature::even(slope.min(LARGEST_SPREAD));
             Cow::Owned(Ranked {
                 ranks: rule.values.iter().copied().map(normal_cdf).collect(),
                 rule,
@@ -162,7 +162,7 @@ fn bisect(mut low: f64, mut high: f64, is_enough: impl Fn(f64) -> bool) -> f64 {
     0.5 * (low + high)
 }
 
-impl Population {
+impl RiskPopulation {
     pub fn truth(&self) -> Truth {
         let score = Score::of(self);
         score
@@ -202,8 +202,12 @@ impl Population {
 mod tests {
     use super::*;
 
-    fn coins(slopes: Vec<f64>) -> Population {
-        Population { predictors: Predictors::Binary { prevalence: 0.5 }, intercept: 0.0, slopes }
+    fn coins(slopes: Vec<f64>) -> RiskPopulation {
+        RiskPopulation {
+            predictors: PredictorDistribution::Binary { prevalence: 0.5 },
+            intercept: 0.0,
+            slopes,
+        }
     }
 
     #[test]

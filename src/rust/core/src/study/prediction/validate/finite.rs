@@ -7,7 +7,7 @@ use super::{Performance, recalibration_slope};
 use crate::data::Outcomes;
 use crate::matrix::design::padded;
 use crate::matrix::linalg::dot;
-use crate::study::prediction::population::{CaseMix, Draw, Population, scores};
+use crate::study::prediction::population::{CaseMix, Draw, RiskPopulation, scores};
 use crate::study::prediction::quadrature::Line;
 use crate::study::prediction::truth::{Truth, auc_from_ranks};
 
@@ -24,7 +24,7 @@ struct Scored {
 }
 
 /// The vectors are padded with rows of no weight.
-pub struct Finite<'a> {
+pub struct FiniteSet<'a> {
     rows: Rows<'a>,
     weights: Vec<f64>,
     risks: Vec<f64>,
@@ -89,8 +89,8 @@ fn ascending_patterns(slopes: &[f64]) -> Vec<Scored> {
     sorted
 }
 
-impl<'a> Finite<'a> {
-    pub fn patterns(population: &Population, prevalence: f64, truth: Truth) -> Self {
+impl<'a> FiniteSet<'a> {
+    pub fn patterns(population: &RiskPopulation, prevalence: f64, truth: Truth) -> Self {
         let split = |weight, _| [weight * (1.0 - prevalence), weight * prevalence];
         Self::whole(
             population,
@@ -100,7 +100,7 @@ impl<'a> Finite<'a> {
         )
     }
 
-    pub fn case_mix(population: &Population, mix: &'a CaseMix, truth: Truth) -> Self {
+    pub fn case_mix(population: &RiskPopulation, mix: &'a CaseMix, truth: Truth) -> Self {
         Self::whole(
             population,
             Rows::Columns(Cow::Borrowed(&mix.columns)),
@@ -109,7 +109,7 @@ impl<'a> Finite<'a> {
         )
     }
 
-    fn whole(population: &Population, rows: Rows<'a>, weights: Vec<f64>, truth: Truth) -> Self {
+    fn whole(population: &RiskPopulation, rows: Rows<'a>, weights: Vec<f64>, truth: Truth) -> Self {
         let weights = pad(weights);
         let scores = rows.scores(&population.slopes, weights.len());
         let risks = Line { intercept: population.intercept, slope: 1.0 }.risks(&scores);

@@ -3,10 +3,10 @@
 mod finite;
 mod normal;
 
-use finite::Finite;
-use normal::Normal;
+use finite::FiniteSet;
+use normal::BivariateNormal;
 
-use super::population::{Population, Predictors};
+use super::population::{PredictorDistribution, RiskPopulation};
 use super::quadrature::Line;
 use super::truth::Truth;
 use crate::base::error::Result;
@@ -23,7 +23,7 @@ const SAMPLED_EVENTS: f64 = 5000.0;
 const MOST_SAMPLED: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Validation {
+pub enum ValidationData {
     Exact,
     Sample,
 }
@@ -39,30 +39,31 @@ pub struct Performance {
     pub calibration_in_the_large: f64,
 }
 
-pub enum Validator<'a> {
-    Normal(Normal<'a>),
-    Finite(Finite<'a>),
+pub enum ValidationSet<'a> {
+    Normal(BivariateNormal<'a>),
+    Finite(FiniteSet<'a>),
 }
 
-impl<'a> Validator<'a> {
+impl<'a> ValidationSet<'a> {
     /// The whole population, if it can be integrated or summed over.
-    pub fn exact(population: &'a Population, truth: Truth) -> Option<Self> {
+    pub fn exact(population: &'a RiskPopulation, truth: Truth) -> Option<Self> {
         match &population.predictors {
-            Predictors::Normal { correlation } => {
-                Some(Self::Normal(Normal::new(population, *correlation, truth)))
+            PredictorDistribution::Normal { correlation } => {
+                Some(Self::Normal(BivariateNormal::new(population, *correlation, truth)))
             }
-            Predictors::Binary { prevalence } => (population.slopes.len() <= MOST_ENUMERATED)
-                .then(|| Self::Finite(Finite::patterns(population, *prevalence, truth))),
-            Predictors::Observed(mix) => {
-                Some(Self::Finite(Finite::case_mix(population, mix, truth)))
+            PredictorDistribution::Binary { prevalence } => (population.slopes.len()
+                <= MOST_ENUMERATED)
+                .then(|| Self::Finite(FiniteSet::patterns(population, *prevalence, truth))),
+            PredictorDistribution::Observed(mix) => {
+                Some(Self::Finite(FiniteSet::case_mix(population, mix, truth)))
             }
         }
     }
 
-    pub fn sampled(population: &Population, truth: Truth, rng: &mut Rng) -> Result<Self> {
+    pub fn sampled(population: &RiskPopulation, truth: Truth, rng: &mut Rng) -> Result<Self> {
         let rarer = truth.events_fraction.min(1.0 - truth.events_fraction);
         let size = (SAMPLED_EVENTS / rarer).round().min(MOST_SAMPLED) as usize;
-        Ok(Self::Finite(Finite::sample(population.draw(size, rng)?, truth)))
+        Ok(Self::Finite(FiniteSet::sample(population.draw(size, rng)?, truth)))
     }
 
     /// `coefficients` has the intercept first.

@@ -7,17 +7,17 @@ use std::f64::consts::SQRT_2;
 
 use super::{Performance, recalibration_slope};
 use crate::data::Outcomes;
-use crate::study::prediction::population::{Population, normal_covariance};
-use crate::study::prediction::quadrature::{Line, Rule, normal_cdf};
+use crate::study::prediction::population::{RiskPopulation, normal_covariance};
+use crate::study::prediction::quadrature::{Line, Quadrature, normal_cdf};
 use crate::study::prediction::truth::{Truth, auc_from_ranks};
 
-pub struct Normal<'a> {
+pub struct BivariateNormal<'a> {
     correlation: f64,
     slopes: &'a [f64],
     /// The true linear predictor, in terms of a standard normal.
     line: Line,
     truth: Truth,
-    rule: Rule,
+    rule: Quadrature,
     /// The true risk at the nodes.
     risks: Vec<f64>,
     /// The Brier score of the true model.
@@ -37,12 +37,12 @@ impl Conditional {
     }
 }
 
-impl<'a> Normal<'a> {
-    pub fn new(population: &'a Population, correlation: f64, truth: Truth) -> Self {
+impl<'a> BivariateNormal<'a> {
+    pub fn new(population: &'a RiskPopulation, correlation: f64, truth: Truth) -> Self {
         let slopes = &population.slopes[..];
         let spread = normal_covariance(correlation, slopes, slopes).sqrt();
         let line = Line { intercept: population.intercept, slope: spread };
-        let rule = Rule::even(spread);
+        let rule = Quadrature::even(spread);
         let risks = line.risks(&rule.values);
         let least_brier =
             rule.mean(&risks.iter().map(|risk| risk * (1.0 - risk)).collect::<Vec<_>>());
@@ -61,7 +61,7 @@ impl<'a> Normal<'a> {
         };
 
         let true_given_fitted = Conditional::new(self.line, agreement);
-        let rule = Rule::graded([fitted, true_given_fitted.mean]);
+        let rule = Quadrature::graded([fitted, true_given_fitted.mean]);
         let predicted = fitted.risks(&rule.values);
         let mspe = squared_error(&rule, &predicted, &true_given_fitted);
         Performance {
@@ -100,8 +100,8 @@ impl<'a> Normal<'a> {
     }
 }
 
-fn squared_error(outer: &Rule, predicted: &[f64], truth: &Conditional) -> f64 {
-    let inner = Rule::even(truth.spread);
+fn squared_error(outer: &Quadrature, predicted: &[f64], truth: &Conditional) -> f64 {
+    let inner = Quadrature::even(truth.spread);
     let [mut eta, mut risks, mut errors] = std::array::from_fn(|_| vec![0.0; predicted.len()]);
     for (&value, &weight) in
         inner.values.iter().zip(&inner.weights).filter(|(_, weight)| **weight > 1e-11)
@@ -125,6 +125,6 @@ fn signed_risk(line: Line, other: &Conditional) -> f64 {
         intercept: (line.intercept - other.mean.intercept) / spread,
         slope: (line.slope - other.mean.slope) / spread,
     };
-    let rule = Rule::graded([line, lead]);
+    let rule = Quadrature::graded([line, lead]);
     rule.mean_product(&line.risks(&rule.values), |score| libm::erf(lead.at(score) / SQRT_2))
 }
