@@ -15,8 +15,9 @@
 #' @importFrom stats coef
 #' @export
 coef.rarelogit_fit <- function(object, ..., lambda = NULL, step = NULL, complete = TRUE) {
-  check_fit(object, "object")
+  check_fit(object, "object", rows = FALSE)
   reject_arguments(...)
+  check_flag(complete, "complete")
   if (length(lambda) > 1L || length(step) > 1L) {
     columns <- c(
       lapply(lambda, function(value) fit_at(object, value, NULL)$coefficients),
@@ -33,7 +34,7 @@ fit_at <- function(fit, lambda, step) {
     if (!inherits(fit, "rarelogit_enet")) {
       abort("`lambda` applies only to ridge, lasso and elastic-net fits.")
     }
-    fit <- enet_at(fit, lambda)
+    fit <- if (is_stripped(fit$model)) stripped_at(fit, lambda) else enet_at(fit, lambda)
   }
   if (!is.null(step)) {
     if (!inherits(fit, "rarelogit_boost")) abort("`step` applies only to boosted fits.")
@@ -53,7 +54,7 @@ fit_at <- function(fit, lambda, step) {
 #' path_coefficients(fit)
 #' @export
 path_coefficients <- function(fit) {
-  check_fit(fit)
+  check_fit(fit, rows = FALSE)
   if (is.null(fit[["path"]])) abort("`fit` has no path: it is neither penalised nor boosted.")
   names <- fit$model$names
   path <- matrix(0, length(names), nrow(fit$path), dimnames = list(names, NULL))
@@ -90,7 +91,7 @@ selected_terms <- function(fit, ...) {
 
 #' @export
 selected_terms.default <- function(fit, ...) {
-  check_fit(fit)
+  check_fit(fit, rows = FALSE)
   coefficients <- as.matrix(stats::coef(fit, ...))
   used <- !is.na(coefficients) & (coefficients != 0 | inherits(fit, "rarelogit_likelihood"))
   fit$model$term_labels[unique(fit$model$assign[rowSums(used) > 0])]

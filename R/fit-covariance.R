@@ -12,7 +12,7 @@
 #' @param object,model A fit from [logit_ml()] or [logit_firth()].
 #' @param type String: `"fisher"` or `"augmented"`.
 #' @param complete Logical: whether to keep the columns that cannot be estimated.
-#' @param ... Ignored.
+#' @param ... Must be empty.
 #' @return `vcov()`: a numeric matrix, with `NA` for coefficients that are `NA` or infinite.
 #'   `hatvalues()`: a numeric vector with a value per row.
 #' @examples
@@ -22,6 +22,8 @@
 #' @importFrom stats vcov
 #' @export
 vcov.rarelogit_fit <- function(object, type = c("fisher", "augmented"), complete = TRUE, ...) {
+  reject_arguments(...)
+  check_flag(complete, "complete")
   type <- check_choice(type, "type", c("fisher", "augmented"))
   covariance <- finite_covariance(object, type)
   coefficients <- object$coefficients
@@ -37,12 +39,16 @@ vcov.rarelogit_fit <- function(object, type = c("fisher", "augmented"), complete
 #' @export
 hatvalues.rarelogit_fit <- function(model, ...) {
   require_likelihood(model, "Leverages")
+  reject_arguments(...)
   per_row(model, fit_precision(model)$leverage)
 }
 
 # A generalised inverse of the information: right for every combination that can be estimated.
 finite_covariance <- function(fit, type = "fisher") {
-  require_likelihood(fit, "Standard errors")
+  require_likelihood(fit, "Standard errors", rows = FALSE)
+  if (is_stripped(fit$model)) {
+    return(fit$kept$covariance[[type]])
+  }
   if (fit$correction == "flac") {
     request <- list(covariance = "fisher")
     return(call_rust(rust_infer, fit$model, fit$recipe, request)$precision$covariance)
@@ -56,7 +62,7 @@ fit_precision <- function(fit, tau = 0) {
     return(call_rust(rust_precision, model, fit$finite_coefficients, tau))
   }
   # In the limit, separated rows carry no information.
-  separated <- is.infinite(limiting_predictor(fit))
+  separated <- is.infinite(fitted_predictor(fit))
   count <- length(model$names)
   model$trials[separated] <- 0
   model$events[separated] <- 0
@@ -67,8 +73,8 @@ fit_precision <- function(fit, tau = 0) {
   call_rust(rust_precision, model, numeric(count), tau)
 }
 
-require_likelihood <- function(fit, what) {
-  check_fit(fit, "object")
+require_likelihood <- function(fit, what, rows = TRUE) {
+  check_fit(fit, "object", rows)
   if (!inherits(fit, "rarelogit_likelihood")) {
     abort(
       what, " are defined for maximum likelihood and Firth fits, not for shrunken ones. ",

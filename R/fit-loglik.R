@@ -14,7 +14,8 @@
 #' of freedom.
 #'
 #' @param object A [rarelogit_fit].
-#' @param ... Ignored.
+#' @param ... Must be empty, apart from `REML` and `use.fallback`, which other functions pass and
+#'   which make no difference to a logistic regression.
 #' @return One number; from `logLik()`, of class `logLik` with the attributes `df` and `nobs`.
 #' @examples
 #' fit <- logit_ml(low ~ age + smoke, data = MASS::birthwt)
@@ -24,6 +25,7 @@
 #' @export
 logLik.rarelogit_fit <- function(object, ...) {
   check_fit(object, "object")
+  reject_arguments(..., .harmless = "REML")
   value <- object$log_likelihood + log_binomial_coefficients(object$model)
   attributes(value) <- list(df = fit_df(object), nobs = stats::nobs(object), class = "logLik")
   value
@@ -33,7 +35,8 @@ logLik.rarelogit_fit <- function(object, ...) {
 #' @importFrom stats nobs
 #' @export
 nobs.rarelogit_fit <- function(object, ...) {
-  total <- sum(object$model$trials)
+  reject_arguments(..., .harmless = "use.fallback")
+  total <- row_counts(object$model)$trials
   if (total == round(total) && total <= .Machine$integer.max) as.integer(total) else total
 }
 
@@ -41,7 +44,21 @@ nobs.rarelogit_fit <- function(object, ...) {
 #' @importFrom stats df.residual
 #' @export
 df.residual.rarelogit_fit <- function(object, ...) {
+  reject_arguments(...)
   sum(object$model$trials > 0) - fit_df(object)
+}
+
+#' @rdname logLik.rarelogit_fit
+#' @importFrom stats deviance
+#' @export
+deviance.rarelogit_fit <- function(object, ...) {
+  reject_arguments(...)
+  object$deviance
+}
+
+row_counts <- function(model) {
+  model[["counts"]] %||%
+    list(events = sum(model$events), trials = sum(model$trials), omitted = length(model$na.action))
 }
 
 # Through the beta function, which allows counts that are not whole.

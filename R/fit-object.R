@@ -19,24 +19,35 @@ fit_model <- function(model, recipe, call = NULL) {
     log_likelihood = result$log_likelihood,
     deviance = max(0, 2 * (result$saturated_log_likelihood - result$log_likelihood)),
     na.action = model$na.action,
-    model = model,
+    model = own_rows(model),
     recipe = recipe,
     call = call,
     format_version = fit_format_version
   )
   class(fit) <- c(paste0("rarelogit_", recipe$method), "rarelogit_fit")
   fit <- add_details(fit, result$details)
+  if (!is.null(call)) fit$call <- fit_call(fit, call)
   notes <- .subset2(fit, "notes")
   for (kind in names(notes)) warn(notes[[kind]], kind = kind)
   fit
 }
 
+# The fitters take the model through `...`, so `match.call()` has left its arguments unnamed.
+fit_call <- function(fit, call) {
+  if (is.function(call[[1L]])) call[[1L]] <- qualified_fitter(fit)
+  stored_call(match.call(if (is.null(fit$model$terms)) matrix_model else formula_model, call))
+}
+
+qualified_fitter <- function(fit) call("::", quote(rarelogit), as.name(fitter_name(fit)))
+
 fit_format_version <- 1L
 
-check_fit <- function(fit, argument = "fit") {
+# `rows = FALSE` also accepts the result of `strip_fit()`.
+check_fit <- function(fit, argument = "fit", rows = TRUE) {
   if (!inherits(fit, "rarelogit_fit")) {
     abort("`", argument, "` must be a fit from a `logit_*()` function, not ", describe(fit), ".")
   }
+  if (rows && is_stripped(.subset2(fit, "model"))) refuse_stripped()
   check_format(fit, argument)
 }
 
@@ -52,8 +63,15 @@ check_format <- function(fit, argument = "object") {
 
 #' Fitted models
 #'
-#' Every fitter returns a plain list of class `rarelogit_fit`. It holds its data, so that it can be
-#' profiled, selected from and validated later, and it survives [saveRDS()].
+#' Every fitter returns a plain list of class `rarelogit_fit`, which survives [saveRDS()]. It holds
+#' its own copy of the columns that it uses, so that it can be profiled, selected from and validated
+#' later, and does not change when the data do. It saves no other column, and of the formula's
+#' environment only the functions and constants that the formula uses. [strip_fit()] removes the
+#' rows as well.
+#'
+#' `add1()`, [select_forward()] and `update()` find further columns in the data that the fit was
+#' given. A fit that was saved and read again looks for them by name in the workspace. If they are
+#' gone, or their rows have changed or moved, fit it again with `update(fit, data = )`.
 #'
 #' @section Elements:
 #' * `coefficients`: named numeric vector on the original scale, `(Intercept)` first.
@@ -73,7 +91,7 @@ check_format <- function(fit, argument = "object") {
 #' @param x A fit.
 #' @param digits Whole number: the significant digits to show.
 #' @param max_terms Whole number: the most coefficients to show.
-#' @param ... Ignored.
+#' @param ... Must be empty.
 #' @return `print()` returns `x`, invisibly.
 #' @examples
 #' fit <- logit_firth(low ~ age + smoke + ht, data = MASS::birthwt)

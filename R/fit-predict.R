@@ -2,7 +2,13 @@
 #'
 #' Columns and factor levels of `newdata` are matched by name, and bases such as `ns()`, `scale()`
 #' and `x - mean(x)` are those of the original data. A matrix without column names is matched by
-#' position. Rows with a missing predictor give `NA`.
+#' position. A row's prediction never depends on the other rows of `newdata`: terms such as
+#' `rank(x)` or `cut(x, 3)` are refused.
+#'
+#' A row gives `NA` if it has a missing predictor, or if the data do not determine its prediction.
+#' That happens when a coefficient cannot be estimated and the row needs it, as in a combination of
+#' levels that was never observed, and under separation when the row's risk could tend to either 0
+#' or 1.
 #'
 #' An interval is \eqn{\eta \pm z \sqrt{x'Vx}}{eta +- z sqrt(x'Vx)} on the scale of the linear
 #' predictor \eqn{\eta}{eta}, with \eqn{V} from [vcov()][vcov.rarelogit_fit], and is then
@@ -22,8 +28,8 @@
 #' @param lambda,step One value, as in [coef()][coef.rarelogit_fit].
 #' @param ... Must be empty.
 #' @return A numeric vector; for `"terms"` a matrix with the attribute `constant`; for `"class"` a
-#'   factor. With `se.fit`, a list of `fit` and `se.fit`. With an interval, a data frame of `fit`,
-#'   `lwr` and `upr`, and `se.fit` if asked for.
+#'   factor with the outcome's levels. With `se.fit`, a list of `fit` and `se.fit`. With an
+#'   interval, a data frame of `fit`, `lwr` and `upr`, and `se.fit` if asked for.
 #' @examples
 #' fit <- logit_firth(low ~ age + smoke, data = MASS::birthwt)
 #' mothers <- data.frame(age = 25, smoke = 0:1)
@@ -35,8 +41,8 @@ predict.rarelogit_fit <- function(object, newdata = NULL,
                                   se.fit = FALSE, # nolint: object_name_linter.
                                   interval = c("none", "confidence"), level = 0.95, ...,
                                   offset = NULL, threshold = 0.5, lambda = NULL, step = NULL) {
-  check_fit(object, "object")
-  reject_arguments(...)
+  check_fit(object, "object", rows = is.null(newdata))
+  reject_arguments(..., .harmless = "re.form")
   type <- check_choice(type, "type", c("link", "response", "terms", "class"))
   with_interval <- check_choice(interval, "interval", c("none", "confidence")) != "none"
   check_flag(se.fit, "se.fit")
@@ -45,6 +51,7 @@ predict.rarelogit_fit <- function(object, newdata = NULL,
   if ((with_interval && type == "terms") || ((with_interval || se.fit) && type == "class")) {
     abort("`type = \"", type, "\"` has no ", if (with_interval) "interval." else "standard error.")
   }
+  if (threshold != 0.5 && type != "class") abort("`threshold` needs `type = \"class\"`.")
   fit <- fit_at(object, lambda, step)
   rows <- prediction_rows(fit, newdata, offset)
   if (type == "terms") {
@@ -75,27 +82,34 @@ prediction_rows <- function(fit, newdata = NULL, offset = NULL) {
   }
   if (!is.null(offset)) abort("`offset` applies only with `newdata`.")
   list(
-    x = model$x, offset = model$offset, n = length(model$trials),
+    x = model$x, offset = model$offset, n = length(model$trials), fitted = TRUE,
     row_names = model$row_names, na.action = model$na.action
   )
 }
 
-# The linear predictor, infinite in the rows that a separated fit predicts with certainty.
+# The linear predictor: infinite in the rows that a separated fit predicts with certainty, and NA
+# in those that the data do not determine.
 limiting_predictor <- function(fit, rows = prediction_rows(fit)) {
   link <- linear_combination(fit$model, rows, fit$finite_coefficients)
   if (!is.null(rows$offset)) link <- link + rows$offset
-  if (!is.null(fit$divergence)) {
-    drift <- linear_combination(fit$model, rows, fit$divergence)
-    certain <- which(abs(drift) > 1e-6)
-    link[certain] <- Inf * sign(drift[certain])
+  # The rows that the fit rests on are always determined.
+  side <- if (is.null(rows$fitted) || min(fit$model$trials) == 0) {
+    limiting_side(fit, rows)
+  } else if (!is.null(fit$divergence)) {
+    separated_side(fit, rows)
   }
+  if (!is.null(side)) link <- link + c(-Inf, 0, Inf)[side + 2]
   link[rows$incomplete] <- NA
   link
 }
 
-# The same for the rows of the fit, which has it stored unless there is separation.
+# The same for the rows of the fit, which has it stored unless there is separation. Rows of weight
+# 0 get a value even if it is not determined, so that weighted sums can include them.
 fitted_predictor <- function(fit) {
-  if (is.null(fit$divergence)) fit$linear_predictor else limiting_predictor(fit)
+  if (is.null(fit$divergence)) {
+    return(fit$linear_predictor)
+  }
+  fit$linear_predictor + c(-Inf, 0, Inf)[separated_side(fit, prediction_rows(fit)) + 2]
 }
 
 linear_combination <- function(model, rows, coefficients) {
@@ -131,11 +145,13 @@ column_centres <- function(model) {
   if (model$intercept) c(1, sums / n) else 0 * sums
 }
 
-predict_terms <- function(fit, rows, with_errors, centres = column_centres(fit$model),
+predict_terms <- function(fit, rows, with_errors,
+                          centres = fit$kept$centres %||% column_centres(fit$model),
                           covariance = stats::vcov(fit)) {
   model <- fit$model
   coefficients <- replace(fit$coefficients, is.na(fit$coefficients), 0)
   x <- dense_design(model, rows$x, rows$n)
+  if (anyNA(fit$coefficients)) x[is.na(limiting_side(fit, rows)), ] <- NA
   by_term <- function(compute) {
     values <- vapply(seq_along(model$term_labels), function(term) {
       own <- model$assign == term

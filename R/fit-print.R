@@ -2,7 +2,11 @@
 #' @export
 print.rarelogit_fit <- function(x, digits = max(3L, getOption("digits") - 3L), max_terms = 60L,
                                 ...) {
-  check_fit(x, "x")
+  check_fit(x, "x", rows = FALSE)
+  # Printing a list hands the arguments of `print.default()` to its elements.
+  reject_arguments(..., .harmless = names(formals(print.default)))
+  check_number(digits, "digits", 1, 22, whole = TRUE)
+  if (!identical(max_terms, Inf)) check_number(max_terms, "max_terms", 0, whole = TRUE)
   writeLines(c(fit_title(x), describe_call(x$call), describe_outcome(x$model), fit_tuning(x)))
   coefficients <- x$coefficients
   is_zero <- coefficients %in% 0 & !inherits(x, "rarelogit_likelihood")
@@ -30,12 +34,12 @@ describe_call <- function(call) {
 
 describe_outcome <- function(model) {
   outcome <- model$outcome
-  omitted <- length(model$na.action)
+  counts <- row_counts(model)
+  omitted <- counts$omitted
   c(
     sprintf("Event: %s = %s (against %s)", outcome$name, outcome$event, outcome$reference),
     paste0(
-      "Data: ", count_of(sum(model$events), "event"), " in ",
-      count_of(sum(model$trials), "observation"),
+      "Data: ", count_of(counts$events, "event"), " in ", count_of(counts$trials, "observation"),
       if (omitted > 0L) paste0("; ", count_of(omitted, "row"), " with missing values left out")
     )
   )

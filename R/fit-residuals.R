@@ -10,7 +10,7 @@
 #' @param object A [rarelogit_fit].
 #' @param type String. For `residuals()`: `"deviance"`, `"pearson"`, `"working"` or `"response"`.
 #'   For `weights()`: `"prior"` for \eqn{m}, or `"working"` for \eqn{m p (1 - p)}.
-#' @param ... Ignored.
+#' @param ... Must be empty.
 #' @return A numeric vector with a value per row, and `NA` for rows left out by `na.exclude`.
 #' @examples
 #' fit <- logit_firth(low ~ age + smoke, data = MASS::birthwt)
@@ -20,6 +20,7 @@
 residuals.rarelogit_fit <- function(object, type = c("deviance", "pearson", "working", "response"),
                                     ...) {
   check_fit(object, "object")
+  reject_arguments(...)
   type <- check_choice(type, "type", c("deviance", "pearson", "working", "response"))
   y <- object$model$y
   trials <- object$model$trials
@@ -51,7 +52,10 @@ residuals.rarelogit_fit <- function(object, type = c("deviance", "pearson", "wor
 #' @export
 fitted.rarelogit_fit <- function(object, ...) {
   check_fit(object, "object")
-  per_row(object, stats::plogis(fitted_predictor(object)))
+  reject_arguments(...)
+  held_out <- min(object$model$trials) == 0
+  link <- if (held_out) limiting_predictor(object) else fitted_predictor(object)
+  per_row(object, stats::plogis(link))
 }
 
 #' @rdname residuals.rarelogit_fit
@@ -59,6 +63,7 @@ fitted.rarelogit_fit <- function(object, ...) {
 #' @export
 weights.rarelogit_fit <- function(object, type = c("prior", "working"), ...) {
   check_fit(object, "object")
+  reject_arguments(...)
   weights <- object$model$trials
   if (check_choice(type, "type", c("prior", "working")) == "working") {
     weights <- weights * stats::dlogis(fitted_predictor(object))

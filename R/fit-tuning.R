@@ -25,6 +25,7 @@ fold_ids <- function(folds, model) {
   if (!is.atomic(folds) || !length(folds) %in% c(model$n_given, length(model$trials))) {
     abort("`folds` has ", length(folds), " values, but there are ", model$n_given, " rows.")
   }
+  folds <- decode(folds)
   if (length(folds) == model$n_given && !is.null(model$rows)) folds <- folds[model$rows]
   if (anyNA(folds)) abort("`folds` has missing values.")
   match(folds, sort(unique(folds)))
@@ -95,12 +96,14 @@ named_columns <- function(model, names, argument) {
   terms <- seq_along(model$term_labels)
   known <- c(model$term_labels, model$names[slopes])
   positions <- match(names, known)
-  if (anyNA(positions)) {
-    loosely <- function(labels) {
-      parts <- strsplit(gsub("`", "", labels, fixed = TRUE), ":", fixed = TRUE)
-      vapply(parts, function(part) paste(sort(part), collapse = ":"), "")
-    }
-    positions[is.na(positions)] <- match(loosely(names[is.na(positions)]), loosely(known))
+  unquoted <- function(labels) gsub("`", "", labels, fixed = TRUE)
+  unordered <- function(labels) {
+    parts <- strsplit(unquoted(labels), ":", fixed = TRUE)
+    vapply(parts, function(part) paste(sort(part), collapse = ":"), "")
+  }
+  for (loosely in list(unquoted, unordered)) {
+    open <- is.na(positions)
+    if (any(open)) positions[open] <- match(loosely(names[open]), loosely(known))
   }
   if (anyNA(positions)) {
     abort(

@@ -26,7 +26,8 @@ check_separation <- function(formula, data = NULL, ...) {
   model <- if (missing(formula)) {
     model_data(...)
   } else if (inherits(formula, "rarelogit_fit")) {
-    formula$model
+    if (!is.null(data) || ...length() > 0L) abort("A fit has its own data: give nothing else.")
+    check_fit(formula, "formula")$model
   } else {
     model_data(formula, data, ...)
   }
@@ -48,6 +49,7 @@ check_separation <- function(formula, data = NULL, ...) {
 
 #' @export
 print.rarelogit_separation <- function(x, ...) {
+  reject_arguments(..., .harmless = names(formals(print.default)))
   if (!x$separated) {
     writeLines("No separation: every maximum likelihood estimate is finite.")
     return(invisible(x))

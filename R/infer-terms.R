@@ -9,7 +9,8 @@ coefficient_positions <- function(model, parm, argument = "parm") {
   if (is.character(parm)) {
     find <- function(name) {
       position <- match(name, model$names)
-      if (!is.na(position)) {
+      # In fits from version 0.1.0, a factor's column can have the name of another term.
+      if (!is.na(position) && (model$assign[position] == 0L || !name %in% model$term_labels)) {
         return(position)
       }
       named_columns(model, name, argument)[[1L]] + model$intercept
@@ -67,7 +68,8 @@ widen_model <- function(model, scope) {
 scope_labels <- function(model, scope) {
   if (inherits(scope, "rarelogit_fit")) scope <- stats::formula(scope)
   if (is.character(scope) && !anyNA(scope)) {
-    is_column <- scope %in% names(model$data)
+    odd <- scope != make.names(scope)
+    is_column <- if (any(odd)) scope %in% c(names(model$data), names(original_data(model))) else odd
     scope[is_column] <- vapply(lapply(scope[is_column], as.symbol), deparse, "", backtick = TRUE)
     rephrase_errors(lapply(scope, str2lang), "read `scope`")
     return(scope)
@@ -78,11 +80,12 @@ scope_labels <- function(model, scope) {
   labels <- if (length(model$term_labels) > 0L || !"." %in% all.vars(scope[[length(scope)]])) {
     updated_labels(model, scope, "scope")
   }
-  if (all(labels %in% model$term_labels) && is.list(model$data)) {
+  if (all(labels %in% model$term_labels)) {
     # A dot that would add nothing as the present terms stands for the columns of the data.
     formula <- stats::formula(model$terms)
     formula[[3L]] <- scope[[length(scope)]]
-    labels <- labels(model_terms(formula, model$data))
+    data <- if ("." %in% all.vars(formula)) original_data(model) %||% refuse_lost_data(model, NULL)
+    if (!is.environment(data)) labels <- labels(model_terms(formula, data))
   }
   labels
 }

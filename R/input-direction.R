@@ -33,7 +33,7 @@ yes_value <- function(value, choice, name, argument, values = two_values(value, 
 # both, even if one does not occur.
 two_values <- function(value, name) {
   values <- if (is.factor(value)) levels(value) else unique(value[!is.na(value)])
-  if (is.factor(value) && length(values) > 2L) values <- values[tabulate(value, length(values)) > 0L]
+  if (is.factor(value) && length(values) > 2L) values <- levels(droplevels(value))
   twins <- twin_levels(values)
   if (length(values) > 2L || length(twins) > 0L) {
     abort(

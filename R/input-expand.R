@@ -29,7 +29,7 @@ drop_levels <- function(value, name) {
   if (all(tabulate(value, nlevels(value)) > 0L)) {
     return(value)
   }
-  if (is.matrix(attr(value, "contrasts"))) {
+  if (!is.null(attr(value, "contrasts"))) {
     warn("The contrasts of `", name, "` were dropped, since it has unused levels.")
   }
   droplevels(value)

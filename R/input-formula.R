@@ -1,6 +1,6 @@
-# Formula input. `model.frame()` and `model.matrix()` are avoided because they copy every column
-# and cost more than a small fit. So do a few dozen calls of `vapply()` and of generics such as
-# `as.list()`, which is why the steps that every fit takes use loops and plain functions.
+# Formula input. `model.frame()` costs more than a small fit. So do a few dozen calls of `vapply()`
+# and of generics such as `as.list()`, which is why the steps that every fit takes use loops and
+# plain functions.
 
 formula_model <- function(formula, data = NULL, weights = NULL, subset = NULL,
                           na.action = NULL, # nolint: object_name_linter.
@@ -15,80 +15,106 @@ formula_model <- function(formula, data = NULL, weights = NULL, subset = NULL,
 }
 
 # `quoted` holds `offset`, `weights` and `subset`, each a quosure or NULL.
-read_formula <- function(formula, data, quoted, na_action, contrasts, event) {
+read_formula <- function(formula, data, quoted, na_action, contrasts, event,
+                         data_name = substitute(data, parent.frame())) {
   data <- as_variable_source(data, "data")
   terms <- model_terms(formula, data)
-  env <- environment(terms)
-  expressions <- attr(terms, "variables")
-  values <- evaluate(expressions, data, env, "the formula")
-  offset <- if (!is.null(quoted$offset)) evaluate_argument(quoted$offset, data, "offset")
-  weights <- if (!is.null(quoted$weights)) evaluate_argument(quoted$weights, data, "weights")
-  subset <- if (!is.null(quoted$subset)) evaluate_argument(quoted$subset, data, "subset")
-
+  home <- if (is.environment(data)) data else environment(terms) %||% globalenv()
+  origin <- new_origin(if (!is.null(data)) stored_call(data_name, "data"), data, home)
+  read <- read_variables(attr(terms, "variables"), data, home)
+  values <- read$values
   names(values) <- variable_names(terms)
   n <- NROW(values[[1L]])
+  attr(terms, "predvars") <- read$predvars
+  attr(terms, ".Environment") <- small_environment(read$constants, home)
+  arguments <- list()
+  for (name in names(quoted)) {
+    if (is.null(quoted[[name]]) || rlang::quo_is_missing(quoted[[name]])) next
+    arguments[[name]] <- read_argument(quoted[[name]], name, read$columns, data, n)
+    read$columns <- arguments[[name]]$columns
+  }
+
   predictors <- -c(1L, attr(terms, "offset"))
-  variables <- clean_variables(values[predictors], n, is_call_each(expressions)[predictors])
   offsets <- values[attr(terms, "offset")]
-  if (!is.null(offset)) offsets[["(offset)"]] <- offset
+  offsets[["(offset)"]] <- arguments$offset$value
   given <- list(
-    x = variables,
+    x = clean_variables(values[predictors], n, read$is_call[predictors]),
     y = values[[1L]],
-    weights = if (!is.null(weights)) as_numbers(weights, "weights"),
+    weights = as_numbers(arguments$weights$value, "weights"),
     offset = if (length(offsets) > 0L) total_offset(offsets, n)
   )
   row_names <- if (is.data.frame(data)) attr(data, "row.names")
-  if (length(row_names) != n) row_names <- seq_len(n)
+  row_names <- if (length(row_names) == n) rlang::duplicate(row_names) else seq_len(n)
+  subset <- arguments$subset$value
   model <- assemble_model(given, n, row_names, subset, na_action, names(values)[1L], event)
-  attr(terms, "predvars") <- remember_bases(expressions, values, data, env)
+  if (is.data.frame(data) && nrow(data) == n) {
+    attributes(read$columns) <- list(
+      names = as.character(names(read$columns)), class = "data.frame",
+      row.names = if (.row_names_info(data) > 0L) row_names else c(NA, -n)
+    )
+  }
   model <- c(model, list(
-    terms = terms, data = data, offsets = offsets,
-    offset_argument = if (!is.null(offset)) quoted$offset
+    terms = terms, data = read$columns, origin = origin, offsets = offsets,
+    outside = c(read$outside, arguments$offset$outside), offset_argument = arguments$offset$replay
   ))
   expand_model(model, model$x, terms, attr(terms, "intercept") == 1L, contrasts)
 }
 
-# The same rows, outcome, weights and offset with other terms, which may use any variable of the
-# original data. It is an error if one of them is missing in those rows.
-with_terms <- function(model, term_labels) {
-  old <- model$terms
-  offsets <- as.list(attr(old, "variables"))[attr(old, "offset") + 1L]
-  parts <- c(lapply(term_labels, str2lang), offsets, if (!model$intercept) 0)
-  right <- if (length(parts) > 0L) Reduce(function(a, b) call("+", a, b), parts) else 1
-  terms <- model_terms(stats::as.formula(call("~", old[[2L]], right), environment(old)), model$data)
-  names <- variable_names(terms)
-  known <- match(names, variable_names(old))
-  expressions <- attr(terms, "variables")
-  expressions[1L + which(!is.na(known))] <- attr(old, "predvars")[1L + known[!is.na(known)]]
-  variables <- model$variables
-  if (anyNA(known)) {
-    added <- c(1L, 1L + which(is.na(known)))
-    values <- evaluate(expressions[added], model$data, environment(old), "the formula")
-    names(values) <- names[is.na(known)]
-    variables <- c(variables, variables_on_same_rows(values, expressions[added], model))
-    expressions[added] <- remember_bases(expressions[added], values, model$data, environment(old))
+# Evaluates `expressions`, a call to `list()`, in `data` and then `env`, on copies of the columns
+# that are not yet among `columns`. Returns
+#   values, is_call  per variable
+#   predvars         `expressions` as `newdata` needs them
+#   columns          the copies, with those of vectors in `env` that have a value per row
+#   constants        whatever else is needed from `env`
+#   outside          the names of all that has a value per row and is not in `data`
+read_variables <- function(expressions, data, env, columns = list(), n = NULL,
+                           what = "the formula") {
+  if (!is.list(data)) data <- NULL
+  is_call <- is_call_each(expressions)
+  names <- if (any(is_call)) free_variables(expressions) else all.vars(expressions)
+  columns <- c(columns, copy_columns(data, names[!names %in% names(columns)]))
+  read <- list(is_call = is_call, predvars = expressions, columns = columns)
+  if (!any(is_call) && all(names %in% names(columns))) {
+    return(c(read, list(values = eval(expressions, columns, baseenv()))))
   }
-  attr(terms, "predvars") <- expressions
-  model$terms <- terms
-  variables <- variables[names[-c(1L, attr(terms, "offset"))]]
-  contrasts <- model$blueprint$contrasts
-  expand_model(
-    forget_columns(model), variables, terms, model$intercept,
-    contrasts[names(contrasts) %in% names(variables)]
-  )
+  objects <- workspace_objects(expressions, names(columns), env)
+  vectors <- vapply(objects, is.atomic, NA)
+  objects[vectors] <- rlang::duplicate(objects[vectors])
+  mask <- data_mask(c(columns, objects[vectors], data), env)
+  read$values <- evaluate_variables(expressions, mask, what)
+  n <- n %||% NROW(read$values[[1L]])
+  per_row <- vapply(objects, is_per_row, NA, n)
+  read$columns <- c(columns, objects[per_row & vectors])
+  for (i in which(is_call)) {
+    # `other$x` or `get("x")` hands on a column that has not been copied.
+    inputs <- free_variables(expressions[[i + 1L]])
+    if (!any(inputs %in% names(read$columns)) || any(inputs %in% names(objects)[!vectors])) {
+      read$values[i] <- list(rlang::duplicate(read$values[[i]]))
+    }
+  }
+  read$predvars <- remember_bases(expressions, read$values, mask, n)
+  needed <- !vapply(objects, is.list, NA) | names(objects) %in% free_names(read$predvars)
+  c(read, list(constants = objects[needed & !per_row], outside = names(objects)[per_row]))
 }
 
-variables_on_same_rows <- function(values, expressions, model) {
-  variables <- clean_variables(values, model$n_given, vouched = is_call_each(expressions))
-  if (!is.null(model$rows)) variables <- take_rows(variables, model$rows)
-  incomplete <- names(variables)[non_finite_columns(variables)]
-  if (length(incomplete) > 0L) {
-    abort(
-      quote_names(incomplete), ": missing or infinite values in rows that the fit uses. ",
-      "Models can be compared only on the same rows. Fit the first one to the complete rows."
-    )
+# `weights`, `subset` or `offset`: its `value`, and for an offset the quosure to `replay`.
+read_argument <- function(quosure, name, columns, data, n) {
+  expression <- rlang::quo_get_expr(quosure)
+  env <- if (is.environment(data)) data else rlang::quo_get_env(quosure)
+  own <- columns[names(columns) %in% names(data)]
+  if (!is.language(expression)) {
+    read <- list(values = list(rlang::duplicate(expression)), predvars = call("list", NA))
+  } else {
+    read <- read_variables(call("list", expression), data, env, own, n, quote_names(name))
   }
-  variables
+  value <- read$values[[1L]]
+  list(
+    value = value, outside = read$outside,
+    columns = c(columns, read$columns[setdiff(names(read$columns), c(names(own), read$outside))]),
+    replay = if (name == "offset" && !is.null(value)) {
+      rlang::new_quosure(read$predvars[[2L]], small_environment(read$constants, env))
+    }
+  )
 }
 
 as_variable_source <- function(data, argument) {
@@ -101,71 +127,6 @@ as_variable_source <- function(data, argument) {
   data
 }
 
-model_terms <- function(formula, data) {
-  if (is.character(formula)) {
-    formula <- rephrase_errors(stats::as.formula(formula, globalenv()), "read `formula`")
-  }
-  if (length(formula) != 3L) {
-    abort("`formula` needs an outcome on its left side, as in `y ~ x`.")
-  }
-  if (is.list(data)) check_formula_columns(formula, names(data))
-  terms <- rephrase_errors(stats::terms.formula(formula, data = data), "read `formula`")
-  factors <- attr(terms, "factors")
-  count <- length(attr(terms, "variables")) - 1L
-  used <- .rowSums(factors, count, length(factors) / count) > 0
-  if (used[1L]) {
-    abort(sprintf("The outcome %s is also a predictor.", quote_names(variable_names(terms)[1L])))
-  }
-  if (any(startsWith(attr(terms, "term.labels"), "1 |"))) {
-    abort("`formula` has a random effect, such as `(1 | group)`. Only fixed effects are supported.")
-  }
-  used[c(1L, attr(terms, "offset"))] <- TRUE
-  if (all(used)) terms else drop_unused_variables(terms, used)
-}
-
-check_formula_columns <- function(formula, columns) {
-  if (length(columns) > size_limits$formula_columns && "." %in% all.vars(formula)) {
-    abort(
-      sprintf(
-        "`.` stands for %d columns, and a formula can hold %d.",
-        length(columns), size_limits$formula_columns
-      ),
-      " Give the predictors as `x` and the outcome as `y`."
-    )
-  }
-  if (anyDuplicated.default(columns)) {
-    repeated <- intersect(columns[duplicated(columns)], all.vars(formula))
-    if (length(repeated) > 0L) {
-      abort(sprintf("`data` has more than one column named %s.", quote_names(repeated)))
-    }
-  }
-}
-
-# After `y ~ . - id`, missing values of `id` must not cost rows, nor must `newdata` hold it.
-drop_unused_variables <- function(terms, used) {
-  factors <- attr(terms, "factors")
-  offsets <- attr(terms, "offset")
-  attr(terms, "variables") <- attr(terms, "variables")[c(TRUE, used)]
-  if (length(factors) > 0L) attr(terms, "factors") <- factors[used, , drop = FALSE]
-  if (!is.null(offsets)) attr(terms, "offset") <- cumsum(used)[offsets]
-  terms
-}
-
-# Named as the columns of a model frame.
-variable_names <- function(terms) {
-  parts <- as.vector(attr(terms, "variables"), "list")[-1L]
-  names <- rep("", length(parts))
-  for (i in seq_along(parts)) {
-    part <- parts[[i]]
-    names[i] <- if (is.symbol(part)) as.character(part) else deparse1(part, backtick = TRUE)
-  }
-  names
-}
-
-# Which arguments of a call are themselves calls. Wrapping a column in `factor()` or
-# another call is how a user vouches for its levels.
-is_call_each <- function(expressions) vapply(as.vector(expressions, "list")[-1L], is.call, NA)
-
 # The sum of a list of offsets, or NULL if it is empty.
 total_offset <- function(parts, n) {
   total <- NULL
@@ -176,45 +137,4 @@ total_offset <- function(parts, n) {
     total <- if (is.null(total)) part else total + part
   }
   total
-}
-
-# Records what `ns()`, `scale()` or `x - mean(x)` learnt from the data, for use on `newdata`.
-remember_bases <- function(expressions, values, data, env) {
-  parts <- as.vector(expressions, "list")
-  for (i in seq_along(values)) {
-    call <- parts[[i + 1L]]
-    if (!is.call(call)) next
-    if (identical(call[[1L]], quote(base::scale))) call[[1L]] <- quote(scale)
-    expressions[[i + 1L]] <- freeze_summaries(stats::makepredictcall(values[[i]], call), data, env)
-  }
-  expressions
-}
-
-freeze_summaries <- function(call, data, env) {
-  summaries <- c(
-    "mean", "weighted.mean", "median", "quantile", "min", "max", "range", "sd", "var", "mad",
-    "IQR", "sum"
-  )
-  # The last element is the function's name, with or without `package::`.
-  name <- rev(as.character(call[[1L]]))[1L]
-  if (name %in% summaries) {
-    return(eval(call, data, env))
-  }
-  if (!name %in% c("function", "with", "~")) {
-    for (i in which(is_call_each(call)) + 1L) {
-      call[[i]] <- freeze_summaries(call[[i]], data, env)
-    }
-  }
-  call
-}
-
-evaluate_argument <- function(quosure, data, argument) {
-  if (rlang::quo_is_missing(quosure)) {
-    return(NULL)
-  }
-  evaluate(rlang::quo_get_expr(quosure), data, rlang::quo_get_env(quosure), quote_names(argument))
-}
-
-evaluate <- function(expression, data, env, what) {
-  rephrase_errors(eval(expression, data, env), paste("evaluate", what))
 }

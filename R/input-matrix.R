@@ -8,30 +8,45 @@ matrix_model <- function(x, y, weights = NULL, offset = NULL, ..., subset = NULL
   }
   if (...length() > 0L) reject_arguments(...)
   check_flag(intercept, "intercept")
+  given_x <- x
   if (is.data.frame(x)) {
     n <- nrow(x)
     row_names <- attr(x, "row.names")
     x <- clean_variables(frame_columns(x), n)
   } else {
+    if (!is.null(contrasts)) abort("`contrasts` needs a formula, or a data frame as `x`.")
     x <- as_predictor_matrix(x, "x")
     if (intercept && identical(dimnames(x)[[2L]][1L], "(Intercept)")) x <- x[, -1L, drop = FALSE]
     n <- nrow(x)
     row_names <- dimnames(x)[[1L]]
   }
-  if (is.data.frame(y)) y <- if (length(y) == 1L) y[[1L]] else as.matrix(y)
+  if (is.data.frame(y)) y <- if (length(y) == 1L) y[[1L]] else plain_matrix(y)
   given <- list(
     x = x, y = y, weights = as_numbers(weights, "weights"), offset = as_numbers(offset, "offset")
   )
   model <- assemble_model(given, n, row_names, subset, na.action, "y", event)
   model$response <- NULL
   if (is.list(x)) {
+    shared <- is.null(model$rows) & vapply(model$x, rlang::obj_address, "") %in%
+      vapply(given_x, rlang::obj_address, "")
+    model$x[shared] <- rlang::duplicate(model$x[shared])
+    model$borrowed <- borrowed_fields
     return(expand_model(model, model$x, NULL, intercept, contrasts))
   }
-  name_matrix_columns(model, column_names(x), intercept)
+  # A change of type or of columns has copied a base matrix already.
+  is_copy <- !isS4(given_x) && (!is.double(given_x) || length(given_x) != length(x))
+  name_matrix_columns(model, column_names(x), intercept, is_copy)
 }
 
-name_matrix_columns <- function(model, columns, intercept) {
-  model <- c(model, list(by_name = !is.null(dimnames(model$x)[[2L]]), given_columns = columns))
+borrowed_fields <- c("events", "y", "size", "weights", "offset", "row_names")
+
+name_matrix_columns <- function(model, columns, intercept, is_copy = FALSE) {
+  model <- c(model, list(
+    by_name = !is.null(dimnames(model$x)[[2L]]), given_columns = columns,
+    borrowed = c(
+      if (is.null(model$rows) && !is_copy) "x", borrowed_fields, "given_columns", "term_labels"
+    )
+  ))
   name_coefficients(model, columns, seq_along(columns), columns, intercept)
 }
 
@@ -102,5 +117,7 @@ column_names <- function(x) {
   }
   blank <- is.na(names) | !nzchar(names)
   if (any(blank)) names[blank] <- paste0("x", which(blank))
-  if (anyDuplicated.default(names)) make.unique(names) else names
+  # A name that was given stays with its column.
+  if (anyDuplicated.default(names)) names[order(blank)] <- make.unique(names[order(blank)])
+  names
 }

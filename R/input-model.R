@@ -20,10 +20,17 @@
 #   na.action    as in `glm`
 #   blueprint    how columns were made from variables (see input-expand.R); NULL for a matrix
 #   variables    the cleaned variables behind `x`; NULL for a matrix
-# For a matrix only:
-#   given_columns (its column names, unchanged by selection), by_name (whether it had any)
+#   clashes      names that two terms would share, which no column of a factor then takes
+# For `x` and `y` only:
+#   borrowed     the fields that are still the user's own objects; see `own_rows()`
+#   given_columns (a matrix's column names, unchanged by selection), by_name (whether it had any)
 # For formula input only:
-#   terms, response (the outcome as given), data (as given), offset_argument (a quosure or NULL),
+#   terms        its environment holds just the functions and constants that the formula uses
+#   data         copies of the columns that are used, for all rows given
+#   outside      names that have a value per row, but were not found in the user's data
+#   origin       the way back to the user's data; see input-origin.R. Without it, as in fits from
+#                version 0.1.0, `data` is the user's data and `terms` has the user's environment.
+#   response (the outcome as given), offset_argument (a quosure or NULL),
 #   offsets (the parts of `offset` by name, for all rows given)
 #
 # `weights`, `subset` and `offset` of formula input are looked up in `data` first. A function
@@ -42,7 +49,7 @@ model_data <- function(...) {
 first_argument <- function(formula = NULL, ...) formula
 
 # Hands model data that are already built to a fitter, as in `logit_lasso(prepared(model))`.
-prepared <- function(model) structure(list(model = model), class = "rarelogit_prepared")
+prepared <- function(model) structure(list(model = own_rows(model)), class = "rarelogit_prepared")
 
 # Settles the rows, reads the outcome and makes the columns. `given` holds `x` (a matrix or a list
 # of cleaned variables), `y`, `weights` and `offset`, with `n` rows each.
@@ -71,6 +78,17 @@ assemble_model <- function(given, n, row_names, subset, na_action, outcome_name,
 name_coefficients <- function(model, columns, assign, term_labels, intercept) {
   if (!intercept && length(columns) == 0L) {
     abort("The model has neither an intercept nor a predictor.")
+  }
+  if (!identical(columns, term_labels)) {
+    own <- term_labels[assign]
+    derived <- columns != own
+    clashing <- derived & columns %in% c(term_labels, columns[duplicated(columns)], model$clashes)
+    if (any(clashing)) {
+      # Level 1 of `X2` is `X2[1]` beside a variable `X21`, and stays so if that is dropped.
+      model$clashes <- union(model$clashes, columns[clashing])
+      rest <- ifelse(startsWith(columns, own), substring(columns, nchar(own) + 1L), columns)
+      columns[clashing] <- paste0(own, "[", rest, "]")[clashing]
+    }
   }
   names <- c(if (intercept) "(Intercept)", columns)
   c(model, list(

@@ -21,66 +21,69 @@ new_model_data <- function(model, newdata, offset = NULL) {
     refuse_infinite(rows_where(new$x, suspects, is.infinite))
     new$incomplete <- unique(unlist(rows_where(new$x, suspects, is.na), use.names = FALSE))
   }
-  if (!is.null(model$blueprint)) new$x <- expand_variables(new$x, model$blueprint)$x
+  if (!is.null(model$blueprint)) {
+    new$variables <- new$x
+    new$x <- expand_variables(new$x, model$blueprint)$x
+  }
   new
 }
 
 replay_formula <- function(model, newdata, offset) {
   terms <- model$terms
-  env <- environment(terms)
   expressions <- attr(terms, "predvars")[-2L]
-  require_variables(expressions, model, newdata, env)
-  if (!identical(newdata, model$data)) refuse_pooled_variables(model, expressions, env)
-  values <- evaluate(expressions, newdata, env, "the formula in `newdata`")
+  argument <- if (is.null(offset)) model$offset_argument
+  values <- replay_variables(expressions, model, newdata, environment(terms), "the formula")
   names(values) <- variable_names(terms)[-1L]
-  argument <- model$offset_argument
-  if (is.null(offset) && !is.null(argument)) {
-    expression <- rlang::quo_get_expr(argument)
+  pooled <- setdiff(model$pooled %||% pooled_variables(model), if (is.null(argument)) "(offset)")
+  if (length(pooled) > 0L && (is_stripped(model) || !has_same_rows(model, newdata))) {
+    abort(
+      quote_names(pooled), " depends on the other rows, so it would mean something else in ",
+      "`newdata`. Make it a column of the data, and fit again."
+    )
+  }
+  if (!is.null(argument)) {
+    expression <- call("list", rlang::quo_get_expr(argument))
     if (!any(all.vars(expression) %in% names(newdata))) {
       abort("The offset cannot be computed from `newdata`. Give it as `offset`.")
     }
-    require_variables(expression, model, newdata, rlang::quo_get_env(argument))
-    offset <- evaluate_argument(argument, newdata, "offset")
+    env <- rlang::quo_get_env(argument)
+    offset <- replay_variables(expression, model, newdata, env, "`offset`")[[1L]]
   }
   new <- match_variables(model, values[names(model$variables)], newdata)
-  new$offset <- total_offset(c(values[attr(terms, "offset") - 1L], list(offset)), new$n)
+  new$parts_of_offset <- values[attr(terms, "offset") - 1L]
+  new$offset <- total_offset(c(new$parts_of_offset, list(offset)), new$n)
   new
 }
 
-# `rank(x)` or `ave(x, g)` would mean something else in other rows. Such a variable shows itself by
-# changing when it is computed from a few of the fitted rows.
-refuse_pooled_variables <- function(model, expressions, env) {
-  calls <- which(is_call_each(expressions))
-  if (length(calls) == 0L || !is.data.frame(model$data)) {
-    return()
+replay_variables <- function(expressions, model, newdata, env, what) {
+  calls <- c(FALSE, is_call_each(expressions))
+  used <- if (any(calls)) free_variables(expressions) else all.vars(expressions)
+  # A variable that had a value per row must come from `newdata`, never from the workspace.
+  absent <- used[!used %in% names(newdata)]
+  if (length(absent) > 0L) {
+    per_row <- vapply(absent, function(name) NROW(get0(name, env)) == model$n_given, NA)
+    refuse_absent(absent[per_row | absent %in% c(names(model$data), model$outside)])
   }
-  few <- seq_len(min(20L, length(model$trials) %/% 2L))
-  rows <- model$data[if (is.null(model$rows)) few else model$rows[few], , drop = FALSE]
-  for (i in calls) {
-    name <- variable_names(model$terms)[i + 1L]
-    fitted <- model$variables[[name]]
-    if (!is.numeric(fitted) && !is.logical(fitted)) next
-    again <- tryCatch(eval(expressions[[i + 1L]], rows, env), error = function(error) NULL)
-    fitted <- as.double(as.matrix(fitted)[few, ])
-    comparable <- (is.numeric(again) || is.logical(again)) && length(again) == length(fitted)
-    if (comparable && !isTRUE(all.equal(as.double(again), fitted))) {
-      abort(
-        quote_names(name), " depends on the other rows, so it would mean something else in ",
-        "`newdata`. Make it a column of the data, and fit again."
-      )
-    }
+  if (!any(calls) && length(absent) == 0L) {
+    return(eval(expressions, newdata, baseenv()))
   }
+  mask <- data_mask(newdata, env)
+  inputs <- list()
+  for (name in intersect(all.vars(expressions[c(1L, which(calls))]), names(newdata))) {
+    inputs[[name]] <- match_input(newdata[[name]], model$data[[name]])
+  }
+  evaluate_variables(expressions, data_mask(inputs, mask), paste(what, "in `newdata`"))
 }
 
-# A variable that had a value per row must come from `newdata`, never from the workspace.
-require_variables <- function(expression, model, newdata, env) {
-  used <- all.vars(expression)
-  absent <- used[!used %in% names(newdata)]
-  if (length(absent) == 0L) {
-    return()
+# Gives a column the levels or units that it had, on which `as.numeric()` and `relevel()` depend.
+match_input <- function(value, fitted) {
+  if (is.factor(fitted) && (is.factor(value) || is.character(value))) {
+    text <- as.character(decode(value))
+    levels <- union(levels(fitted), text[!is.na(text)])
+    return(factor(text, levels, exclude = NULL, ordered = is.ordered(fitted)))
   }
-  per_row <- vapply(absent, function(name) NROW(get0(name, env)) == model$n_given, NA)
-  refuse_absent(absent[per_row | absent %in% names(model$data)])
+  if (inherits(fitted, "difftime") && inherits(value, "difftime")) units(value) <- units(fitted)
+  value
 }
 
 refuse_absent <- function(absent) {

@@ -32,6 +32,7 @@ usable_rows <- function(given, n, row_names, subset, na_action, outcome_name) {
 }
 
 subset_rows <- function(subset, n, row_names) {
+  subset <- decode(subset)
   rows <- if (is.logical(subset)) {
     check_per_row(subset, n, "subset")
     which(subset)

@@ -4,6 +4,7 @@
 \alias{logLik.rarelogit_fit}
 \alias{nobs.rarelogit_fit}
 \alias{df.residual.rarelogit_fit}
+\alias{deviance.rarelogit_fit}
 \title{Log-likelihood and size of a fit}
 \usage{
 \method{logLik}{rarelogit_fit}(object, ...)
@@ -11,11 +12,14 @@
 \method{nobs}{rarelogit_fit}(object, ...)
 
 \method{df.residual}{rarelogit_fit}(object, ...)
+
+\method{deviance}{rarelogit_fit}(object, ...)
 }
 \arguments{
 \item{object}{A \link{rarelogit_fit}.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty, apart from \code{REML} and \code{use.fallback}, which other functions pass and
+which make no difference to a logistic regression.}
 }
 \value{
 One number; from \code{logLik()}, of class \code{logLik} with the attributes \code{df} and \code{nobs}.

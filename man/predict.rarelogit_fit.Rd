@@ -43,15 +43,21 @@ fitter and cannot be computed from the columns of \code{newdata}.}
 }
 \value{
 A numeric vector; for \code{"terms"} a matrix with the attribute \code{constant}; for \code{"class"} a
-factor. With \code{se.fit}, a list of \code{fit} and \code{se.fit}. With an interval, a data frame of \code{fit},
-\code{lwr} and \code{upr}, and \code{se.fit} if asked for.
+factor with the outcome's levels. With \code{se.fit}, a list of \code{fit} and \code{se.fit}. With an
+interval, a data frame of \code{fit}, \code{lwr} and \code{upr}, and \code{se.fit} if asked for.
 }
 \description{
 Columns and factor levels of \code{newdata} are matched by name, and bases such as \code{ns()}, \code{scale()}
 and \code{x - mean(x)} are those of the original data. A matrix without column names is matched by
-position. Rows with a missing predictor give \code{NA}.
+position. A row's prediction never depends on the other rows of \code{newdata}: terms such as
+\code{rank(x)} or \code{cut(x, 3)} are refused.
 }
 \details{
+A row gives \code{NA} if it has a missing predictor, or if the data do not determine its prediction.
+That happens when a coefficient cannot be estimated and the row needs it, as in a combination of
+levels that was never observed, and under separation when the row's risk could tend to either 0
+or 1.
+
 An interval is \eqn{\eta \pm z \sqrt{x'Vx}}{eta +- z sqrt(x'Vx)} on the scale of the linear
 predictor \eqn{\eta}{eta}, with \eqn{V} from \link[=vcov.rarelogit_fit]{vcov()}, and is then
 transformed, so that risks stay between 0 and 1. Under separation, rows that the model predicts

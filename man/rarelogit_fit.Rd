@@ -14,14 +14,22 @@
 
 \item{max_terms}{Whole number: the most coefficients to show.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty.}
 }
 \value{
 \code{print()} returns \code{x}, invisibly.
 }
 \description{
-Every fitter returns a plain list of class \code{rarelogit_fit}. It holds its data, so that it can be
-profiled, selected from and validated later, and it survives \code{\link[=saveRDS]{saveRDS()}}.
+Every fitter returns a plain list of class \code{rarelogit_fit}, which survives \code{\link[=saveRDS]{saveRDS()}}. It holds
+its own copy of the columns that it uses, so that it can be profiled, selected from and validated
+later, and does not change when the data do. It saves no other column, and of the formula's
+environment only the functions and constants that the formula uses. \code{\link[=strip_fit]{strip_fit()}} removes the
+rows as well.
+}
+\details{
+\code{add1()}, \code{\link[=select_forward]{select_forward()}} and \code{update()} find further columns in the data that the fit was
+given. A fit that was saved and read again looks for them by name in the workspace. If they are
+gone, or their rows have changed or moved, fit it again with \code{update(fit, data = )}.
 }
 \section{Elements}{
 

@@ -18,7 +18,7 @@
 \item{type}{String. For \code{residuals()}: \code{"deviance"}, \code{"pearson"}, \code{"working"} or \code{"response"}.
 For \code{weights()}: \code{"prior"} for \eqn{m}, or \code{"working"} for \eqn{m p (1 - p)}.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty.}
 }
 \value{
 A numeric vector with a value per row, and \code{NA} for rows left out by \code{na.exclude}.

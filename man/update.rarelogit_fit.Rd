@@ -14,9 +14,9 @@
 
 \method{formula}{rarelogit_fit}(x, ...)
 
-\method{model.matrix}{rarelogit_fit}(object, ...)
+\method{model.matrix}{rarelogit_fit}(object, data = NULL, ..., na.action = NULL)
 
-\method{model.frame}{rarelogit_fit}(formula, ...)
+\method{model.frame}{rarelogit_fit}(formula, data = NULL, ..., na.action = NULL)
 }
 \arguments{
 \item{object, x, formula}{A \link{rarelogit_fit}. Only fits from a formula have a formula and terms.}
@@ -24,9 +24,16 @@
 \item{formula.}{A formula of changes, as in \code{\link[stats:update.formula]{stats::update.formula()}}.}
 
 \item{...}{For \code{update()}, named arguments of the fitter to change; \code{NULL} removes one.
-Otherwise ignored.}
+Otherwise must be empty.}
 
 \item{evaluate}{Logical: whether to return the new fit or its call.}
+
+\item{data}{A data frame, or for a fit to \code{x} and \code{y} a matrix, whose rows are wanted in place of
+those of the fit. They are coded as for \link[=predict.rarelogit_fit]{predict()}, and the fit's
+\code{subset}, \code{weights} and \code{offset} arguments do not apply. \code{model.frame()} includes the outcome
+if \code{data} has it.}
+
+\item{na.action}{A function: what to do with the rows of \code{data} that have missing values.}
 }
 \value{
 \code{update()}: a fit. \code{model.frame()}: a data frame of the rows used, in which text has
@@ -36,7 +43,8 @@ the intercept column, sparse if the input was or if factors would make it huge.
 }
 \description{
 \code{update()} changes the call and evaluates it again, as for \code{\link[stats:glm]{stats::glm()}}. If the data are no
-longer visible, as when the model was fitted inside a function, it uses those stored in the fit.
+longer visible, as when the model was fitted inside a function, it uses those that the fit was
+given or, once they are gone, the columns stored in the fit.
 }
 \examples{
 fit <- logit_firth(low ~ age + smoke, data = MASS::birthwt)

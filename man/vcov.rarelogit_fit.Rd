@@ -16,7 +16,7 @@
 
 \item{complete}{Logical: whether to keep the columns that cannot be estimated.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty.}
 }
 \value{
 \code{vcov()}: a numeric matrix, with \code{NA} for coefficients that are \code{NA} or infinite.

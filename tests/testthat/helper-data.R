@@ -26,3 +26,11 @@ exposure_data <- function(n = 600, p = 6) {
 expect_refusal <- function(object, regexp, ...) {
   testthat::expect_error({{ object }}, regexp, class = "rarelogit_error", ...)
 }
+
+# Whether the bytes that `saveRDS()` would write hold `value`, a string or a number.
+saves <- function(object, value) {
+  bytes <- if (is.character(value)) charToRaw(value) else writeBin(value, raw(), endian = "big")
+  length(grepRaw(bytes, serialize(object, NULL), fixed = TRUE)) > 0L
+}
+
+reloaded <- function(object) unserialize(serialize(object, NULL))

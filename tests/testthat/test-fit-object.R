@@ -110,3 +110,52 @@ test_that("numbers and counts are written as `format()` writes each of them", {
     expect_identical(format_count(count), format(count, big.mark = ",", scientific = FALSE))
   }
 })
+
+test_that("model.frame() and model.matrix() take other data, as for glm()", {
+  data <- cohort_data()
+  formula <- y ~ I(x^2) + g + offset(z)
+  fit <- logit_ml(formula, data)
+  peer <- glm(formula, binomial, data)
+  new <- transform(data[5:1, ], x = c(1, NA, 1, 1, 1))
+  for (action in list(na.omit, na.pass)) {
+    expect_equal(
+      model.matrix(fit, data = new, na.action = action),
+      model.matrix(peer, data = new, na.action = action)
+    )
+  }
+  expect_equal(model.frame(fit, data = new), model.frame(peer, data = new), ignore_attr = TRUE)
+  expect_named(model.frame(fit, data = new[-3]), c("I(x^2)", "g", "offset(z)"))
+  case <- signal_data()
+  from_matrix <- logit_ml(case$x, case$y)
+  expect_equal(model.frame(from_matrix, case$x[1:2, ]), data.frame(case$x[1:2, ]))
+  expect_equal(model.matrix(from_matrix, case$x[1:2, 3:1])[, -1], case$x[1:2, ])
+})
+
+test_that("no method ignores an argument", {
+  fit <- logit_firth(y ~ x, cohort_data())
+  methods <- list(
+    coef, predict, vcov, hatvalues, residuals, fitted, weights, logLik, nobs, df.residual, deviance,
+    print, model.frame, model.matrix, terms, formula, getCall, selected_terms
+  )
+  for (method in methods) expect_refusal(method(fit, newx = 1), "Unknown argument: `newx`")
+  expect_refusal(predict(fit, threshold = 0.1), "`threshold` needs")
+  expect_refusal(check_separation(fit, cohort_data()), "its own data")
+  expect_refusal(logit_ml(matrix(1:4), c(0, 1, 0, 1), contrasts = list()), "`contrasts` needs")
+  expect_identical(nobs(fit, use.fallback = TRUE), 120L)
+  expect_output(print(list(fit), quote = FALSE), "Firth")
+})
+
+test_that("a grouped outcome has glm's deviance, degrees of freedom and likelihood", {
+  data <- data.frame(dose = 0:5, dead = c(0, 2, 5, 8, 10, 0), alive = c(10, 8, 5, 2, 1, 0))
+  data$size <- data$dead + data$alive
+  peer <- glm(cbind(dead, alive) ~ dose, binomial, data)
+  fits <- list(
+    logit_ml(cbind(dead, alive) ~ dose, data),
+    logit_ml(dead / pmax(size, 1) ~ dose, data, weights = size)
+  )
+  for (fit in fits) {
+    for (f in list(deviance, df.residual, AIC)) expect_equal(f(fit), f(peer))
+    expect_equal(sum(residuals(fit)^2), deviance(fit))
+    expect_identical(c(nobs(fit), nobs(logLik(fit))), c(51L, 51L))
+  }
+})

@@ -134,3 +134,20 @@ test_that("a sparse fit without an intercept predicts in a session that has not 
   }, list(file))
   expect_equal(found, predict(fit, se.fit = TRUE))
 })
+
+test_that("categories and offsets that depend on the other rows are refused too", {
+  data <- cohort_data()
+  thirds <- function(value) ceiling(3 * rank(value) / length(value))
+  clip <- function(value) pmin(value, quantile(value, 0.99))
+  terms <- c(
+    "cut(x, 3, labels = c('l', 'm', 'h'))", "factor(thirds(x))", "as.character(thirds(x))",
+    "clip(x)", "as.numeric(factor(z))", "I(scale(x)^2)", "offset(rank(x) / 100)"
+  )
+  for (term in terms) {
+    fit <- logit_firth(reformulate(term, "y"), data)
+    expect_refusal(predict(fit, data[1:6, ]), "depends on the other rows")
+  }
+  fit <- logit_firth(y ~ as.numeric(g) + relevel(g, "mid"):x, data, offset = x - mean(x))
+  expect_equal(predict(fit, droplevels(data[3, ])), predict(fit)[3])
+  expect_equal(predict(fit, transform(data, g = as.character(g))), predict(fit))
+})

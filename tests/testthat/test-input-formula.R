@@ -114,3 +114,29 @@ test_that("mistakes in the call are named", {
   expect_refusal(model_data(y ~ x, data[0, ]), "no rows")
   expect_refusal(model_data(y ~ x, cbind(data, x = 1)), "more than one column named `x`")
 })
+
+test_that("terms that mean something else elsewhere are not fitted as predictors", {
+  data <- cohort_data()
+  for (term in c("(x | z)", "(0 + x || z)", "x | z", "frailty(z)")) {
+    expect_refusal(model_data(reformulate(term, "y"), data), "random effect")
+  }
+  for (term in c("strata(g)", "x:survival::strata(g)", "cluster(z)", "stats::offset(z)")) {
+    expect_refusal(model_data(reformulate(term, "y"), data), "would be fitted as")
+    expect_refusal(with_terms(model_data(y ~ x, data), term), "would be fitted as")
+  }
+  expect_length(model_data(y ~ I(x > 0 | z), data)$names, 2)
+})
+
+test_that("a variable's name never selects another's coefficient", {
+  data <- with(cohort_data(), data.frame(y, X2 = factor(z), X21 = x, X = c("1", "21", "3")))
+  clean <- logit_firth(y ~ a + b + c, setNames(data, c("y", "a", "b", "c")))
+  fit <- logit_firth(y ~ X2 + X21 + X, data)
+  expect_named(coef(fit), c("(Intercept)", "X2[1]", "X21", "X[21]", "X3"))
+  expect_equal(confint(fit, c("X21", "X2")), confint(clean, c("b", "a")), ignore_attr = TRUE)
+  expect_identical(keep_terms(fit$model, 1)$names, c("(Intercept)", "X2[1]"))
+
+  names(data)[2:4] <- c("a", "b:a", "b")
+  model <- model_data(y ~ `b:a` + a:b, data)
+  expect_identical(term_positions(model, c("b:a"), "keep"), 1L)
+  expect_identical(column_names(cbind(1, x1 = 2)), c("x1.1", "x1"))
+})

@@ -94,3 +94,37 @@ test_that("ambiguous text is refused unless it is wrapped in factor()", {
   data$visits <- as.list(1:120)
   expect_refusal(logit_firth(y ~ visits, data), "`visits` must hold numbers")
 })
+
+test_that("missing-value codes and 64-bit integers are plain values inside calls", {
+  clean <- transform(cohort_data(), s = replace(x, 1:5, NA), k = replace(y, 6:8, NA), m = 1:120)
+  coded <- clean
+  coded$s <- haven::labelled_spss(replace(clean$x, 1:5, 99), na_range = c(90, 99))
+  coded$k <- haven::labelled_spss(replace(clean$y, 6:8, 9), c(no = 0, yes = 1), na_values = 9)
+  coded$m <- bit64::as.integer64(clean$m)
+  twice <- function(value) 2 * value
+  formulas <- list(
+    y ~ I(s / 10), y ~ scale(s), y ~ splines::ns(s, 2), y ~ I(s - mean(s, na.rm = TRUE)),
+    y ~ twice(s), x > 0 ~ I(k & z), I(k == 1) ~ x, cbind(k, m) ~ x, y ~ poly(m, 2),
+    y ~ x + offset(s / 2)
+  )
+  for (formula in formulas) {
+    fit <- logit_firth(formula, coded)
+    expected <- logit_firth(formula, clean)
+    expect_equal(coef(fit), coef(expected))
+    expect_equal(predict(fit, coded), predict(expected, clean))
+  }
+  same <- function(f) expect_equal(f(coded), f(clean))
+  same(function(d) coef(logit_firth(y ~ x, d, weights = abs(s), subset = k < 10, offset = k / 2)))
+  same(function(d) coef(logit_firth(d$y ~ log(d$s + 5))))
+  same(function(d) coef(logit_firth(d["x"], d[c("k", "m")])))
+  same(function(d) add1(logit_firth(y ~ s, d), "I(s^2) "))
+  labelled <- logit_firth(x > 0 ~ haven::as_factor(k), coded)
+  expect_named(coef(labelled), c("(Intercept)", "haven::as_factor(k)yes"))
+  expect_identical(nobs(labelled), 117L)
+})
+
+test_that("contrasts that are lost with unused levels are warned of", {
+  data <- cohort_data()
+  contrasts(data$g) <- "contr.sum"
+  expect_warning(logit_firth(y ~ g, data, subset = g != "mid"), "contrasts of `g` were dropped")
+})
