@@ -24,6 +24,7 @@ rust_simulate_data <- function(population, settings) .Call(wrap__rust_simulate_d
 rust_non_finite_columns <- function(x) .Call(wrap__rust_non_finite_columns, x)
 rust_linear_predictor <- function(x, slopes, start) .Call(wrap__rust_linear_predictor, x, slopes, start)
 rust_scan <- function(model, exposures, settings, host) .Call(wrap__rust_scan, model, exposures, settings, host)
+rust_enet_df <- function(model, recipe, lambda, coefficients, host) .Call(wrap__rust_enet_df, model, recipe, lambda, coefficients, host)
 rust_simulate_performance <- function(pieces, settings, host) .Call(wrap__rust_simulate_performance, pieces, settings, host)
 rust_summarise_performance <- function(records, strategies) .Call(wrap__rust_summarise_performance, records, strategies)
 rust_fit_metamodel <- function(covariates, outcome, seed) .Call(wrap__rust_fit_metamodel, covariates, outcome, seed)

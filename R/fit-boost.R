@@ -23,8 +23,10 @@
 #'   divides them by two standard deviations. `TRUE` centres all and divides them by their standard
 #'   deviation. `FALSE` leaves all as they are. Coefficients are reported on the original scale.
 #' @param folds For `stop = "cv"`: the number of folds, `"loo"`, or a vector with each row's fold.
-#' @param extend Logical: whether to double `steps`, up to four times, while the last step is best.
-#'   By default it does so unless `steps` is given.
+#' @param extend Logical: whether to double `steps` while the last step is best. By default it does
+#'   so unless `steps` is given. Where terms separate the outcome no step is best, so from 8,000
+#'   steps on it stops, with a warning, once a doubling lowers the deviance by less than 0.1 or 95%
+#'   of the deviance is explained.
 #' @return A [rarelogit_fit] of subclass `rarelogit_boost`, with the chosen `step`, the `penalty`,
 #'   and `path`: a data frame of `step` (from 0), `deviance`, `df`, `aic`, `bic`, and after
 #'   cross-validation `cv_mean` and `cv_se`. A constant column gets 0.
@@ -64,13 +66,7 @@ add_details.rarelogit_boost <- function(fit, details) {
   refuse_unbounded(fit, details$unbounded)
   fit$step <- details$step
   fit$penalty <- details$penalty
-  columns <- list(
-    step = seq_along(details$df) - 1L,
-    deviance = details$deviance,
-    df = details$df,
-    aic = details$deviance + 2 * details$df,
-    bic = details$deviance + log(sum(fit$model$trials)) * details$df
-  )
+  columns <- c(list(step = seq_along(details$df) - 1L), details[c("deviance", "df", "aic", "bic")])
   fit$path <- path_frame(columns, details$curve)
   fit$updates <- details[c("free_columns", "free", "column", "change")]
   if (fit$recipe$stop != "none" && fit$step > 0L && fit$step == length(details$change)) {

@@ -16,6 +16,10 @@
 #' the optimum is inside. Folds are stratified by outcome, and [set.seed()] governs them.
 #' Whole-number weights are dealt to the folds as that many individuals.
 #'
+#' The held-out deviance is not capped, so it scores events however rare they are. If terms without
+#' a penalty separate a training part, the rows that they predict with certainty are not scored,
+#' since no `lambda` changes those predictions.
+#'
 #' It is an error if terms without a penalty separate the outcome, since no finite estimate exists.
 #'
 #' @inheritParams logit_ml
@@ -129,6 +133,11 @@ add_details.rarelogit_enet <- function(fit, details) {
       "The smallest `lambda` tried is the best, so a smaller one may be better.",
       "Leave out `lambda` and `grid` to let the path find its own end."
     ))
+  } else if (at_end && details$deviance[details$chosen] < 1e-3 * details$null_deviance) {
+    fit$notes <- c(fit$notes, edge = paste(
+      "The predictors separate the outcome even in held-out rows, so no `lambda` is best. The path",
+      "ends where 99.9% of the deviance is explained, and the sizes of the coefficients are arbitrary."
+    ))
   }
   fit
 }
@@ -184,27 +193,7 @@ enet_at <- function(fit, lambda) {
   fit_model(fit$model, recipe, fit$call)
 }
 
-# The trace of the hat matrix of the active columns. For the lasso, their number.
 #' @export
 fit_df.rarelogit_enet <- function(fit) {
-  model <- fit$model
-  active <- fit$finite_coefficients != 0 | model$assign == 0L
-  if (fit$alpha == 1 || fit$lambda == 0 || !any(active)) {
-    return(sum(active))
-  }
-  x <- as.matrix(design_matrix(model)[, active, drop = FALSE])
-  factors <- fit$recipe$factors
-  if (is.null(factors)) factors <- rep(1, sum(model$assign > 0L))
-  if (any(factors > 0)) factors <- factors / mean(ifelse(is.finite(factors), factors, 1))
-  total <- sum(model$trials)
-  penalty <- total * fit$lambda * (1 - fit$alpha) * c(if (model$intercept) 0, factors)[active]
-  if (fit$recipe$standardize) {
-    centred <- sweep(x, 2L, colSums(x * model$trials) / total)
-    penalty <- penalty * colSums(centred^2 * model$trials) / total
-  }
-  x <- x * sqrt(model$trials * stats::dlogis(fit$linear_predictor))
-  free <- qr(x[, penalty == 0, drop = FALSE])
-  rest <- sweep(qr.resid(free, x[, penalty > 0, drop = FALSE]), 2L, sqrt(penalty[penalty > 0]), "/")
-  squares <- if (ncol(rest) > 0L) svd(rest, 0L, 0L)$d^2
-  free$rank + sum(squares / (1 + squares))
+  call_rust(rust_enet_df, fit$model, fit$recipe, fit$lambda, fit$finite_coefficients)
 }

@@ -41,8 +41,10 @@ deviation. \code{FALSE} leaves all as they are. Coefficients are reported on the
 
 \item{repeats}{Whole number: how often random folds are drawn. More repeats steady the choice.}
 
-\item{extend}{Logical: whether to double \code{steps}, up to four times, while the last step is best.
-By default it does so unless \code{steps} is given.}
+\item{extend}{Logical: whether to double \code{steps} while the last step is best. By default it does
+so unless \code{steps} is given. Where terms separate the outcome no step is best, so from 8,000
+steps on it stops, with a warning, once a doubling lowers the deviance by less than 0.1 or 95\%
+of the deviance is explained.}
 }
 \value{
 A \link{rarelogit_fit} of subclass \code{rarelogit_boost}, with the chosen \code{step}, the \code{penalty},

@@ -95,6 +95,10 @@ early once the fit stops improving. If cross-validation finds its last value bes
 the optimum is inside. Folds are stratified by outcome, and \code{\link[=set.seed]{set.seed()}} governs them.
 Whole-number weights are dealt to the folds as that many individuals.
 
+The held-out deviance is not capped, so it scores events however rare they are. If terms without
+a penalty separate a training part, the rows that they predict with certainty are not scored,
+since no \code{lambda} changes those predictions.
+
 It is an error if terms without a penalty separate the outcome, since no finite estimate exists.
 }
 \examples{

@@ -79,3 +79,11 @@ test_that("one column is enough, and bad arguments are named", {
   expect_refusal(boost(penalty = -1), "`penalty`")
   expect_refusal(boost(folds = 5), "only with `stop = \"cv\"`")
 })
+
+test_that("the path doubles as often as its optimum needs", {
+  case <- signal_data()
+  usual <- logit_boost(case$x, case$y, penalty = 1000)
+  slow <- logit_boost(case$x, case$y, penalty = 1e5)
+  expect_gt(slow$step, 8000)
+  expect_equal(coef(slow), coef(usual), tolerance = 0.01)
+})

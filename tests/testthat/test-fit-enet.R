@@ -205,3 +205,53 @@ test_that("bad tuning arguments are named", {
   expect_refusal(lasso(repeats = 1e9), "at most 1,000")
   expect_refusal(lasso(measure = "r2"), "`measure` must be one of")
 })
+
+test_that("tuning finds a strong predictor however rare the events, and on any scale of weights", {
+  withr::local_seed(1)
+  x <- cbind(a = c(rnorm(100, 0.8), rnorm(100)), b = rnorm(200))
+  y <- rep(1:0, each = 100)
+  weights <- rep(c(1, 1e7 + 0.5), each = 100)
+  fold <- rep(1:5, 40)
+  boost <- function(...) logit_boost(..., stop = "cv", penalty = 200 * weights[1L])
+  for (fitter in list(logit_lasso, logit_ridge, boost)) {
+    fit <- fitter(x, y, weights = weights, folds = fold)
+    expect_gt(coef(fit)[["a"]], 0.7 * coef(logit_ml(x, y, weights = weights))[["a"]])
+    weights <- weights * 1e-6
+    expect_equal(coef(fitter(x, y, weights = weights, folds = fold)), coef(fit), tolerance = 1e-4)
+  }
+})
+
+test_that("a row that a separating unpenalised term decides is not scored", {
+  case <- signal_data()
+  fold <- rep(1:4, 50)
+  # Each training part that lacks the one exposed event is separated.
+  exposed <- c(which(case$y == 1 & fold == 1)[1L], which(case$y == 0 & fold %in% 2:3)[1:6])
+  x <- cbind(case$x, rare = seq_len(200) %in% exposed)
+  fit <- logit_lasso(x, case$y, unpenalized = "rare", lambda = c(9, 8), folds = fold)
+  deviance <- unlist(lapply(1:4, function(k) {
+    risk <- tapply(case$y[fold != k], x[fold != k, "rare"], mean)[1 + x[fold == k, "rare"]]
+    -2 * dbinom(case$y[fold == k], 1, risk, log = TRUE)[risk > 0]
+  }))
+  expect_length(deviance, 199)
+  expect_equal(fit$path$cv_mean, rep(mean(deviance), 2), tolerance = 1e-4)
+})
+
+test_that("a fine or short automatic grid still reaches the best lambda", {
+  case <- signal_data()
+  lasso <- function(...) logit_lasso(case$x, case$y, folds = rep(1:10, 20), ...)$lambda
+  expect_lt(abs(log(lasso(nlambda = 500, lambda_min_ratio = 0.999) / lasso())), 0.1)
+})
+
+test_that("a path that ends in a perfect fit says so", {
+  x <- cbind(c(-(11:30), 11:30))
+  expect_warning(logit_lasso(x, x[, 1L] > 0, folds = rep(1:4, 10)), "separate the outcome")
+})
+
+test_that("the degrees of freedom of a wide fit are the trace of its hat matrix", {
+  withr::local_seed(1)
+  x <- matrix(rnorm(20 * 90), 20)
+  fit <- logit_ridge(x, rep(0:1, 10), lambda = 2, standardize = FALSE)
+  information <- crossprod(cbind(1, x) * sqrt(dlogis(predict(fit))))
+  hat <- solve(information + diag(c(0, rep(40, 90))), information)
+  expect_equal(attr(logLik(fit), "df"), sum(diag(hat)))
+})

@@ -42,7 +42,7 @@ fn rust_fit(model: List, recipe: List, host: List) -> Outcome<List> {
             )
         }
         Details::ElasticNet(tuned) => elastic_net(tuned, &data),
-        Details::Boost(tuned) => boost(tuned, sample.saturated_loss()),
+        Details::Boost(tuned) => boost(tuned),
     };
     Ok(list!(
         coefficients = doubles(fit.coefficients),
@@ -121,12 +121,14 @@ fn elastic_net(tuned: &TunedPath, data: &Data) -> List {
     )
 }
 
-fn boost(tuned: &TunedBoost, saturated_loss: f64) -> List {
+fn boost(tuned: &TunedBoost) -> List {
     let path = &tuned.path;
     list!(
         penalty = tuned.penalty,
         step = tuned.chosen as i32,
-        deviance = doubles(tuned.losses.iter().map(|loss| 2.0 * (loss - saturated_loss))),
+        deviance = tuned.deviance.clone(),
+        aic = tuned.aic.clone(),
+        bic = tuned.bic.clone(),
         df = tuned.df.clone(),
         curve = curve(tuned.curve.as_ref()),
         free_columns = positions(path.free_columns.iter().copied()),

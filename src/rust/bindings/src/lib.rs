@@ -15,6 +15,7 @@ mod population;
 mod predictors;
 mod recipe;
 mod scan;
+mod shrinkage;
 mod simulate;
 mod validation;
 
@@ -35,6 +36,7 @@ extendr_module! {
     use population;
     use predictors;
     use scan;
+    use shrinkage;
     use simulate;
     use validation;
 }

@@ -44,6 +44,12 @@ impl Counts {
         sum(&self.trials)
     }
 
+    /// The events or the non-events, whichever are fewer. The likelihood is of this size.
+    pub fn rarer_total(&self) -> f64 {
+        let events = self.total_events();
+        events.min(self.total_trials() - events)
+    }
+
     pub fn require_both_outcomes(&self) -> Result<()> {
         if self.events.iter().all(|&events| events == 0.0) {
             Err(Error::NoEvents)

@@ -4,12 +4,14 @@ use crate::data::Counts;
 use crate::likelihood::logistic;
 use crate::matrix::linalg::sum;
 
-/// The log odds of 1 - 1e-5. Capping there keeps one confident miss from deciding the deviance.
-const DEVIANCE_CAP: f64 = 11.512_915_464_920_228;
+/// The log odds of 1 - 1e-5.
+const GLMNET_CAP: f64 = 11.512_915_464_920_228;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Measure {
     Deviance,
+    /// glmnet's deviance, which keeps risks 1e-5 from 0 and 1 and so cannot score rarer events.
+    CappedDeviance,
     Brier,
     AbsoluteError,
     Misclassification,
@@ -21,14 +23,19 @@ impl Measure {
         self == Self::Auc
     }
 
+    /// The measure as glmnet computes it.
+    pub fn capped(self) -> Self {
+        if self == Self::Deviance { Self::CappedDeviance } else { self }
+    }
+
     /// Whether the measure is analytic from the null model up to these predictions.
     pub fn is_smooth_at(self, eta: &[f64], counts: &Counts) -> bool {
         let rows = eta.iter().zip(&counts.events).zip(&counts.trials);
         let is_capped = |((&eta, &events), &trials): ((&f64, &f64), &f64)| {
-            (eta > DEVIANCE_CAP) & (events < trials) | (eta < -DEVIANCE_CAP) & (events > 0.0)
+            (eta > GLMNET_CAP) & (events < trials) | (eta < -GLMNET_CAP) & (events > 0.0)
         };
-        self == Self::Brier
-            || self == Self::Deviance && !rows.fold(false, |any, row| any | is_capped(row))
+        matches!(self, Self::Brier | Self::Deviance)
+            || self == Self::CappedDeviance && !rows.fold(false, |any, row| any | is_capped(row))
     }
 
     /// The sum over trials, for AUC its value times their number. NaN for an AUC of one class.
@@ -45,9 +52,10 @@ impl Measure {
         match self {
             Self::Brier => over_risks(|error| error * error),
             Self::AbsoluteError => over_risks(|error| error),
-            Self::Deviance => {
-                eta.iter_mut().for_each(|eta| *eta = eta.clamp(-DEVIANCE_CAP, DEVIANCE_CAP));
-                2.0 * logistic::loss(eta, counts.outcomes())
+            Self::Deviance => 2.0 * logistic::loss(eta, counts.outcomes()),
+            Self::CappedDeviance => {
+                eta.iter_mut().for_each(|eta| *eta = eta.clamp(-GLMNET_CAP, GLMNET_CAP));
+                Self::Deviance.total(eta, counts)
             }
             Self::Misclassification => {
                 let rows = eta.iter().zip(&counts.events).zip(&counts.trials);

@@ -9,7 +9,7 @@ use crate::data::folds::{Folds, HeldOut, Splits};
 use crate::data::sample::Sample;
 use crate::likelihood::logistic::expit;
 use crate::likelihood::measure::Measure;
-use crate::method::tune::elastic_net::{predict, training_path};
+use crate::method::tune::elastic_net::{certain, predict};
 use crate::method::tune::{Curve, FoldScores};
 use crate::solve::path::{Accuracy, Solution};
 
@@ -136,8 +136,7 @@ impl Validation {
             method.accuracy = Accuracy::Predictions;
         }
         if training.counts.require_both_outcomes().is_err() {
-            let certain = training_path(training, &method.penalty, &method.grid, 1, runner)?;
-            return Ok([certain, Vec::new()]);
+            return Ok([vec![certain(training)], Vec::new()]);
         }
         let GlmnetFit { path, relaxed, .. } = method.fit(training, runner)?;
         Ok([path.solutions, relaxed.map_or_else(Vec::new, |relaxed| relaxed.solutions)])
@@ -184,7 +183,7 @@ impl Validation {
             } else if has_proportions && self.measure != Measure::Auc {
                 scores[0].totals.push(losses.sum());
             } else {
-                scores[0].totals.push(self.measure.total(&mut eta, &held_out.counts));
+                scores[0].totals.push(self.measure.capped().total(&mut eta, &held_out.counts));
             }
         }
         if let (Some(weights), [score]) = (&self.fold_weights, &mut scores[..]) {
@@ -225,7 +224,9 @@ fn loss(measure: Measure, eta: f64, unit: &Unit) -> f64 {
         if share > 0.0 { 2.0 * share * (share / risk).ln() } else { 0.0 }
     };
     let per_trial = match measure {
-        Measure::Deviance => divergence(observed, risk) + divergence(1.0 - observed, 1.0 - risk),
+        Measure::Deviance | Measure::CappedDeviance => {
+            divergence(observed, risk) + divergence(1.0 - observed, 1.0 - risk)
+        }
         Measure::Brier => (observed - risk).powi(2),
         Measure::AbsoluteError => (observed - risk).abs(),
         Measure::Misclassification if eta > 0.0 => 1.0 - observed,

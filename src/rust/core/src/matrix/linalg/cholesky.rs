@@ -10,7 +10,7 @@ use pulp::{Arch, Simd};
 use super::{ROW_MULTIPLE, padded};
 
 /// A column is dependent when earlier ones explain all but this share of its sum of squares.
-pub(super) const DEPENDENT_SHARE: f64 = 1e-13;
+pub const DEPENDENT_SHARE: f64 = 1e-13;
 
 /// The pivot of a dependent column, so large that it takes no part in an inverse.
 const SET_ASIDE: f64 = 1e75;

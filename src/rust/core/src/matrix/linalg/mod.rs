@@ -6,7 +6,7 @@ mod inverse;
 use faer::Mat;
 use pulp::{Arch, Simd};
 
-pub use cholesky::Cholesky;
+pub use cholesky::{Cholesky, DEPENDENT_SHARE};
 pub use inverse::SmallInverse;
 
 use crate::base::error::{Error, Result, ensure_memory};

@@ -1,5 +1,6 @@
 //! Chooses the penalty and the number of steps of boosting.
 
+use super::held_out::scorable;
 use super::{Curve, FoldScores, Rule};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random::Rng;
@@ -11,9 +12,27 @@ use crate::solve::boost::{Booster, CoefficientPath, Standardize};
 
 /// A default penalty is raised until the optimum lies beyond this step.
 const EARLIEST_OPTIMUM: usize = 50;
+
+/// The length of a trial of a penalty: enough to see that an optimum is not before that step.
 const TRIAL_STEPS: usize = 75;
-const MAX_PENALTY_TRIALS: usize = 6;
-const MAX_DOUBLINGS: usize = 4;
+
+/// The optimum moves about in proportion to the penalty. A raise aims this far beyond the earliest
+/// optimum, and is at least `LEAST_RAISE`, so that few trials are needed.
+const OVERSHOOT: f64 = 1.4;
+const LEAST_RAISE: f64 = 1.5;
+
+/// Where terms separate the outcome, a criterion falls without end. So a path of this many steps
+/// doubles only if its second half still lowered the deviance by `LEAST_GAIN`, which is too little
+/// for any test to notice, and if it leaves `LEAST_UNEXPLAINED` of the deviance at step 0.
+const LONG_PATH: usize = 8000;
+const LEAST_GAIN: f64 = 0.1;
+const LEAST_UNEXPLAINED: f64 = 0.05;
+
+/// The most steps that may be asked for, or reached by doubling.
+const MOST_STEPS: usize = 1_000_000;
+
+/// Criteria that differ by less than this share differ only by rounding.
+const TIE: f64 = 1e-11;
 
 #[derive(Clone, Debug)]
 pub enum Stop {
@@ -40,9 +59,11 @@ pub struct Boost {
 pub struct TunedBoost {
     pub penalty: f64,
     pub path: CoefficientPath,
-    /// These three have a value for each step from 0.
-    pub losses: Vec<f64>,
+    /// These have a value for each step from 0.
+    pub deviance: Vec<f64>,
     pub df: Vec<f64>,
+    pub aic: Vec<f64>,
+    pub bic: Vec<f64>,
     pub curve: Option<Curve>,
     pub chosen: usize,
     /// Unpenalised columns that separate the outcome; their coefficients are stand-ins.
@@ -57,14 +78,14 @@ impl Boost {
             Stop::CrossValidation(folds) => Some(Splits::new(sample, folds, rng)?),
             _ => None,
         };
-        let df_cost =
-            if matches!(self.stop, Stop::Bic) { sample.counts.total_trials().ln() } else { 2.0 };
+        let (saturated, log_size) = (sample.saturated_loss(), sample.counts.total_trials().ln());
+        let df_cost = if matches!(self.stop, Stop::Bic) { log_size } else { 2.0 };
         match self.penalty {
             Some(penalty) => booster.penalty = penalty,
             None => booster = with_late_optimum(booster, df_cost, self.steps, runner)?,
         }
         let mut steps = self.steps;
-        for doublings in 0.. {
+        loop {
             booster.run_to(steps, runner)?;
             let df = booster.degrees_of_freedom(runner)?;
             let curve = splits
@@ -74,67 +95,94 @@ impl Boost {
             let chosen = match (&self.stop, &curve) {
                 (Stop::Never, _) => booster.steps.len(),
                 (_, Some(curve)) => curve.choose(Rule::Best),
-                _ => least_criterion(&booster.losses, &df, df_cost),
+                _ => first_least(&criterion(&booster.losses, 0.0, &df, df_cost)),
             };
-            if !self.extend
-                || matches!(self.stop, Stop::Never)
-                || chosen < steps
-                || doublings == MAX_DOUBLINGS
-            {
-                let path = booster.coefficient_path();
-                let Booster { penalty, losses, unbounded, .. } = booster;
-                return Ok(TunedBoost { penalty, path, losses, df, curve, chosen, unbounded });
+            let charged = |df_cost| criterion(&booster.losses, saturated, &df, df_cost);
+            let deviance = charged(0.0);
+            let may_grow = self.extend && !matches!(self.stop, Stop::Never);
+            if !(may_grow && chosen == steps && is_worth_doubling(&deviance)) {
+                let (aic, bic, path) =
+                    (charged(2.0), charged(log_size), booster.coefficient_path());
+                let Booster { penalty, unbounded, .. } = booster;
+                return Ok(TunedBoost {
+                    penalty,
+                    path,
+                    deviance,
+                    df,
+                    aic,
+                    bic,
+                    curve,
+                    chosen,
+                    unbounded,
+                });
             }
-            steps *= 2;
+            steps = MOST_STEPS.min(2 * steps);
         }
-        unreachable!("the loop returns after the last doubling")
     }
 
     fn validate(&self, whole: &Booster, splits: &Splits, runner: &Runner) -> Result<Curve> {
         let scores = splits.score(runner, |training, held_out, runner| {
-            let mut totals = Vec::with_capacity(whole.losses.len());
-            match Booster::new(training, &self.unpenalized, self.standardize, runner) {
-                Err(Error::NoEvents | Error::OnlyEvents) => totals.push(f64::NAN),
-                booster => {
-                    let mut booster = booster?;
-                    booster.penalty = whole.penalty;
-                    booster.run_to(whole.steps.len(), runner)?;
-                    let score = |eta: &[f64]| {
-                        totals.push(Measure::Deviance.total(&mut eta.to_vec(), &held_out.counts))
-                    };
-                    booster.replay(&held_out.design, &held_out.offset, score);
-                }
-            }
+            let mut booster =
+                match Booster::new(training, &self.unpenalized, self.standardize, runner) {
+                    Err(Error::NoEvents | Error::OnlyEvents) => {
+                        return Ok(FoldScores { trials: 0.0, totals: Vec::new() });
+                    }
+                    booster => booster?,
+                };
+            booster.penalty = whole.penalty;
+            booster.run_to(whole.steps.len(), runner)?;
+            let (mut totals, mut scored) = (Vec::with_capacity(whole.losses.len()), None);
+            booster.replay(&held_out.design, &held_out.offset, |eta| {
+                let counts = scored.get_or_insert_with(|| {
+                    let separated = (!booster.unbounded.is_empty()).then_some(eta);
+                    scorable(held_out, &training.counts, Measure::Deviance, separated)
+                });
+                totals.push(Measure::Deviance.total(&mut eta.to_vec(), counts));
+            });
             totals.resize(whole.losses.len(), totals[totals.len() - 1]);
-            Ok(FoldScores { trials: held_out.counts.total_trials(), totals })
+            Ok(FoldScores { trials: scored.map_or(0.0, |counts| counts.total_trials()), totals })
         })?;
-        Curve::new(Measure::Deviance, &scores, splits.folds).map_err(|_| Error::TooFewForFolds)
+        Curve::new(Measure::Deviance, &scores, splits.folds)
     }
 }
 
-/// The first step that is within rounding of the least `deviance + df_cost * df`.
-fn least_criterion(losses: &[f64], df: &[f64], df_cost: f64) -> usize {
-    let criterion: Vec<f64> =
-        losses.iter().zip(df).map(|(loss, df)| 2.0 * loss + df_cost * df).collect();
-    let least = criterion.iter().copied().fold(f64::INFINITY, f64::min);
-    criterion.iter().position(|&value| value <= least + 1e-8).unwrap_or(0)
+/// For a path whose last step is its best.
+fn is_worth_doubling(deviance: &[f64]) -> bool {
+    let steps = deviance.len() - 1;
+    let improves = deviance[steps / 2] - deviance[steps] > LEAST_GAIN
+        && deviance[steps] > LEAST_UNEXPLAINED * deviance[0];
+    (1..MOST_STEPS).contains(&steps) && (steps < LONG_PATH || improves)
+}
+
+/// The deviance plus `df_cost` for each degree of freedom.
+fn criterion(losses: &[f64], saturated: f64, df: &[f64], df_cost: f64) -> Vec<f64> {
+    losses.iter().zip(df).map(|(loss, df)| 2.0 * (loss - saturated) + df_cost * df).collect()
+}
+
+fn first_least(values: &[f64]) -> usize {
+    let least = values.iter().copied().fold(f64::INFINITY, f64::min);
+    values.iter().position(|&value| value <= least + TIE * least.abs()).unwrap_or(0)
 }
 
 /// Raises the penalty until a short trial has its optimum late, or at step 0 for want of signal.
+/// One of the two must come, since the steps shrink to nothing.
 fn with_late_optimum<'a>(
     mut start: Booster<'a>,
     df_cost: f64,
     steps: usize,
     runner: &Runner,
 ) -> Result<Booster<'a>> {
-    for _ in 0..MAX_PENALTY_TRIALS {
+    loop {
         let mut trial = start.clone();
         trial.run_to(TRIAL_STEPS, runner)?;
-        let optimum = least_criterion(&trial.losses, &trial.degrees_of_freedom(runner)?, df_cost);
+        let df = trial.degrees_of_freedom(runner)?;
+        let optimum = first_least(&criterion(&trial.losses, 0.0, &df, df_cost));
         if optimum == 0 || optimum > EARLIEST_OPTIMUM {
             return Ok(if steps >= TRIAL_STEPS { trial } else { start });
         }
-        start.penalty *= (1.4 * EARLIEST_OPTIMUM as f64 / optimum as f64).max(1.5);
+        start.penalty *= (OVERSHOOT * EARLIEST_OPTIMUM as f64 / optimum as f64).max(LEAST_RAISE);
+        if !start.penalty.is_normal() {
+            return Err(Error::NotConverged);
+        }
     }
-    Ok(start)
 }

@@ -3,6 +3,9 @@
 use crate::base::error::{Error, Result};
 use crate::likelihood::measure::Measure;
 
+/// Means that differ by less than this share differ only by rounding.
+const TIE: f64 = 2e-14;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rule {
     Best,
@@ -31,7 +34,9 @@ impl Curve {
     pub fn new(measure: Measure, scores: &[FoldScores], folds_per_repeat: usize) -> Result<Self> {
         let scored: Vec<&FoldScores> =
             scores.iter().filter(|fold| fold.trials > 0.0 && !fold.totals[0].is_nan()).collect();
-        if scored.is_empty() {
+        if scored.is_empty() && measure != Measure::Auc {
+            return Err(Error::TooFewForFolds);
+        } else if scored.is_empty() {
             return Err(Error::Invalid("AUC needs `folds` that hold both events and non-events."));
         }
         let trials: f64 = scored.iter().map(|fold| fold.trials).sum();
@@ -65,7 +70,10 @@ impl Curve {
             if self.measure.is_maximised() { -self.mean[index] } else { self.mean[index] }
         };
         let best = (0..self.mean.len()).min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(0);
-        let slack = if rule == Rule::Best { 1e-14 } else { self.standard_error[best] };
+        let slack = match rule {
+            Rule::Best => TIE * self.mean[best],
+            Rule::OneStandardError => self.standard_error[best],
+        };
         (0..best).find(|&index| loss(index) <= loss(best) + slack).unwrap_or(best)
     }
 }

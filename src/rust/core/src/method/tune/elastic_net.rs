@@ -1,24 +1,27 @@
 //! Chooses lambda by cross-validation.
 
+use super::held_out::scorable;
 use super::{Curve, FoldScores, Rule};
 use crate::base::error::{Error, Result};
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
+use crate::data::Counts;
 use crate::data::folds::{Folds, HeldOut, Splits};
 use crate::data::sample::Sample;
+use crate::likelihood::logistic::logit;
 use crate::likelihood::measure::Measure;
 use crate::solve::path::{
-    Accuracy, Grid, Guide, Knots, Path, PathFitter, Penalty, Solution, StopRule,
+    Accuracy, FINEST_DEFAULT_STEP, Grid, Guide, Knots, Path, PathFitter, Penalty, Solution,
+    StopRule,
 };
 
 /// An automatic grid grows by this many lambdas at a time while its last one is the best.
 const EXTENSION: usize = 50;
-const MAX_EXTENSIONS: usize = 6;
 
-/// The estimated error allowed in one fold's interpolated mean loss.
+/// The estimated error allowed in one fold's interpolated mean loss, as a share of the null model's.
 const INTERPOLATION_TOLERANCE: f64 = 1e-4;
 
-/// The log odds that a training part with one class predicts for everyone.
+/// Stands in for infinite log odds. Every measure that scores it is level long before.
 const CERTAINTY: f64 = 25.0;
 
 #[derive(Clone, Debug)]
@@ -62,9 +65,11 @@ impl ElasticNet {
         let (mut curve, mut assignments, mut chosen) = (None, Vec::new(), path.solutions.len() - 1);
         if let Some(tuning) = &self.tuning {
             let splits = Splits::new(sample, &tuning.folds, rng)?;
-            let validate = |path: &Path| self.validate(path, tuning.measure, &splits, runner);
+            let validate =
+                |path: &Path| self.validate(path, tuning.measure, sample, &splits, runner);
             let mut whole = validate(&path)?;
-            for _ in 0..MAX_EXTENSIONS {
+            // The stop rule ends this, since the fit cannot go on improving.
+            loop {
                 let is_on_edge =
                     whole.choose(Rule::Best) + 1 == path.solutions.len() && !path.exhausted;
                 let (Grid::Automatic { .. }, [.., before, last], true) =
@@ -72,9 +77,9 @@ impl ElasticNet {
                 else {
                     break;
                 };
-                let lambdas: Vec<f64> = (1..=EXTENSION as i32)
-                    .map(|k| last.lambda * (last.lambda / before.lambda).powi(k))
-                    .collect();
+                let step = (before.lambda / last.lambda).ln().max(FINEST_DEFAULT_STEP);
+                let lambdas: Vec<f64> =
+                    (1..=EXTENSION).map(|k| last.lambda * (-step * k as f64).exp()).collect();
                 let mut further = fitter.solve(
                     &lambdas,
                     Some(StopRule::DEFAULT),
@@ -111,12 +116,13 @@ impl ElasticNet {
         &self,
         path: &Path,
         measure: Measure,
+        sample: &Sample,
         splits: &Splits,
         runner: &Runner,
     ) -> Result<Curve> {
         let lambdas = path.lambdas();
-        let is_smooth =
-            self.penalty.is_smooth() && matches!(measure, Measure::Deviance | Measure::Brier);
+        let is_smooth = self.penalty.is_plain_ridge()
+            && matches!(measure, Measure::Deviance | Measure::CappedDeviance | Measure::Brier);
         let knots = Knots::new(&lambdas, path.axis, Accuracy::Predictions.tolerance())
             .filter(|_| is_smooth);
         let guided = knots.map(|knots| {
@@ -124,61 +130,71 @@ impl ElasticNet {
             (knots, Grid::Guided(Guide { axis: path.axis, solutions }))
         });
         let every = Grid::Given(lambdas.clone());
+        let (events, trials) = (sample.counts.total_events(), sample.counts.total_trials());
+        let pooled = Counts { events: vec![events / trials], trials: vec![1.0] };
+        let allowed =
+            INTERPOLATION_TOLERANCE * measure.total(&mut [logit(events / trials)], &pooled);
         let scores = splits.score(runner, |training, held_out, runner| {
-            let (trials, mut eta) = (held_out.counts.total_trials(), Vec::new());
-            let solve = |grid, count| training_path(training, &self.penalty, grid, count, runner);
+            let fitter = match PathFitter::new(training, &self.penalty, runner) {
+                Err(Error::NoEvents | Error::OnlyEvents) => {
+                    return Ok(one_class_scores(training, held_out, measure, lambdas.len()));
+                }
+                fitter => fitter?,
+            };
+            let mut eta = Vec::new();
+            let separated = (!fitter.base_unbounded.is_empty()).then(|| {
+                predict(held_out, &[(&fitter.base, 1.0)], &mut eta);
+                &eta[..]
+            });
+            let counts = scorable(held_out, &training.counts, measure, separated);
+            let trials = counts.total_trials();
+            let solve = |grid| fitter.path(grid, Accuracy::Predictions, runner);
             let mut score = |solution: &Solution, must_be_smooth: bool| {
                 predict(held_out, &[(solution, 1.0)], &mut eta);
-                let is_usable = !must_be_smooth || measure.is_smooth_at(&eta, &held_out.counts);
-                is_usable.then(|| measure.total(&mut eta, &held_out.counts))
+                let is_usable = !must_be_smooth || measure.is_smooth_at(&eta, &counts);
+                is_usable.then(|| measure.total(&mut eta, &counts))
             };
             if let Some((knots, grid)) = &guided {
-                let solutions = solve(grid, knots.positions.len())?;
                 let at_knots: Option<Vec<f64>> =
-                    solutions.iter().map(|one| score(one, true)).collect();
-                let trusted =
-                    |(total, error)| (error < INTERPOLATION_TOLERANCE * trials).then_some(total);
+                    solve(grid)?.solutions.iter().map(|one| score(one, true)).collect();
+                let trusted = |(total, error)| (error < allowed * trials).then_some(total);
                 if let Some(totals) =
                     at_knots.and_then(|all| knots.fill(&all).map(trusted).collect())
                 {
                     return Ok(FoldScores { trials, totals });
                 }
             }
-            let solutions = solve(&every, lambdas.len())?;
-            Ok(FoldScores {
-                trials,
-                totals: solutions.iter().filter_map(|one| score(one, false)).collect(),
-            })
+            let totals =
+                solve(&every)?.solutions.iter().filter_map(|one| score(one, false)).collect();
+            Ok(FoldScores { trials, totals })
         })?;
         Curve::new(measure, &scores, splits.folds)
     }
 }
 
-/// A training part's solutions. If it has one class only, `count` that predict that class.
-pub fn training_path(
+/// A training part with one class predicts that class at every lambda. The deviance of that is
+/// infinite, so it is not scored.
+fn one_class_scores(
     training: &Sample,
-    penalty: &Penalty,
-    grid: &Grid,
+    held_out: &HeldOut,
+    measure: Measure,
     count: usize,
-    runner: &Runner,
-) -> Result<Vec<Solution>> {
-    let certain = |eta: f64| {
-        let columns = Vec::from_iter(training.data.intercept.then_some(0));
-        Ok(vec![
-            Solution {
-                lambda: 0.0,
-                theta: vec![eta; columns.len()],
-                columns: columns.into(),
-                loss: 0.0
-            };
-            count
-        ])
+) -> FoldScores {
+    let mut eta = Vec::new();
+    predict(held_out, &[(&certain(training), 1.0)], &mut eta);
+    let total = if measure == Measure::Deviance {
+        f64::NAN
+    } else {
+        measure.total(&mut eta, &held_out.counts)
     };
-    match PathFitter::new(training, penalty, runner) {
-        Err(Error::NoEvents) => certain(-CERTAINTY),
-        Err(Error::OnlyEvents) => certain(CERTAINTY),
-        fitter => Ok(fitter?.path(grid, Accuracy::Predictions, runner)?.solutions),
-    }
+    FoldScores { trials: held_out.counts.total_trials(), totals: vec![total; count] }
+}
+
+/// The fit to a training part with one class.
+pub fn certain(training: &Sample) -> Solution {
+    let eta = if training.counts.total_events() > 0.0 { CERTAINTY } else { -CERTAINTY };
+    let columns = Vec::from_iter(training.data.intercept.then_some(0));
+    Solution { lambda: 0.0, theta: vec![eta; columns.len()], columns: columns.into(), loss: 0.0 }
 }
 
 /// The held-out linear predictor of a weighted sum of solutions.

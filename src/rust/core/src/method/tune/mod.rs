@@ -3,5 +3,6 @@
 pub mod boost;
 mod curve;
 pub mod elastic_net;
+mod held_out;
 
 pub use curve::{Curve, FoldScores, Rule};

@@ -15,7 +15,8 @@ use crate::penalty::Prior;
 use crate::solve::basis::FullRankModel;
 use crate::solve::fit::LikelihoodFit;
 
-/// Keeps an unpenalised column that separates a training part from growing without end.
+/// Keeps an unpenalised column that separates a training part from growing without end. It
+/// shrinks with weights that sum to less than one event.
 const GUARD_PENALTY: f64 = 1e-9;
 
 /// The units in which candidates are penalised.
@@ -75,6 +76,7 @@ pub struct Booster<'a> {
     start: Vec<f64>,
     candidates: Candidates,
     pub penalty: f64,
+    guard: f64,
     state: State,
     pub steps: Vec<Step>,
     /// Minus the log-likelihood after each step, from step 0.
@@ -152,6 +154,7 @@ impl<'a> Booster<'a> {
                 .collect(),
             free: base.model.columns,
             penalty: strongest.map_or(1.0, |k| moments[k].squares * candidates.scales[k].powi(2)),
+            guard: GUARD_PENALTY * sample.counts.rarer_total().min(1.0),
             candidates,
             state,
             steps: Vec::new(),
@@ -165,7 +168,8 @@ impl<'a> Booster<'a> {
         while self.steps.len() < steps && !self.candidates.columns.is_empty() {
             runner.check()?;
             let mut refresh = design.cross(&self.free, &self.state.residuals);
-            guarded_factor(design.gram(&self.free, &self.state.weights)).solve(&mut refresh);
+            guarded_factor(design.gram(&self.free, &self.state.weights), self.guard)
+                .solve(&mut refresh);
             design.add_product(&self.free, &refresh, &mut self.state.eta);
             self.state.update(self.sample, Loss::Skipped);
             let (candidate, amount) = self.best_candidate();
@@ -269,8 +273,8 @@ impl Candidates {
     }
 }
 
-fn guarded_factor(mut gram: faer::Mat<f64>) -> Cholesky {
-    (0..gram.nrows()).for_each(|j| gram[(j, j)] += GUARD_PENALTY);
+fn guarded_factor(mut gram: faer::Mat<f64>, guard: f64) -> Cholesky {
+    (0..gram.nrows()).for_each(|j| gram[(j, j)] += guard);
     Cholesky::new(&gram)
 }
 

@@ -28,8 +28,9 @@ impl Trace {
     }
 
     /// An update of the leading columns, without a penalty.
-    fn refresh(&mut self, g: &[Vec<f64>]) {
-        let inverse = guarded_factor(Mat::from_fn(g.len(), g.len(), |i, j| g[j][i])).inverse();
+    fn refresh(&mut self, g: &[Vec<f64>], guard: f64) {
+        let inverse =
+            guarded_factor(Mat::from_fn(g.len(), g.len(), |i, j| g[j][i]), guard).inverse();
         let row_of_a = |i: usize| {
             let mut a = vec![0.0; self.unexplained.nrows()];
             (0..g.len()).for_each(|k| {
@@ -74,9 +75,12 @@ impl Booster<'_> {
         for step in std::iter::once(None).chain(self.steps.iter().map(Some)) {
             runner.check()?;
             state.update(sample, Loss::Skipped);
-            trace.refresh(&Vec::from_iter(
-                self.free.iter().map(|&column| weighted_cross(column, 0.0, &state.weights)),
-            ));
+            trace.refresh(
+                &Vec::from_iter(
+                    self.free.iter().map(|&column| weighted_cross(column, 0.0, &state.weights)),
+                ),
+                self.guard,
+            );
             if let Some(step) = step {
                 design.add_product(&self.free, &step.refresh, &mut state.eta);
                 state.update(sample, Loss::Skipped);

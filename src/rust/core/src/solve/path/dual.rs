@@ -26,8 +26,8 @@ pub(super) struct Dual<'a> {
 }
 
 impl<'a> Dual<'a> {
-    pub fn suits(problem: &Problem) -> bool {
-        problem.smooth && 2 * problem.eligible.len() > 3 * problem.design.rows() + 32
+    pub fn is_smaller(problem: &Problem) -> bool {
+        2 * problem.eligible.len() > 3 * problem.design.rows() + 32
     }
 
     pub fn new(primal: &'a Problem, runner: &Runner) -> Result<Self> {

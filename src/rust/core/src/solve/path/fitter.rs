@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use super::dual::Dual;
 use super::point::PointSolver;
-use super::problem::{Penalty, Problem};
+use super::problem::Problem;
 use super::walk::{Guide, Walk, Walked};
-use super::{Axis, Solution};
+use super::{Axis, Penalty, Solution};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
@@ -16,6 +16,12 @@ use crate::solve::intercept::best_shift;
 
 /// The alpha that sets the top of a ridge grid, whose true top is infinite.
 const LEAST_ALPHA: f64 = 1e-3;
+
+/// A score below this share of the rarer outcome's count is rounding error.
+const ROUNDING: f64 = 1e-13;
+
+/// The finest step of a default grid, in log lambda: 99 of them fall by a factor of 100.
+pub const FINEST_DEFAULT_STEP: f64 = 2.0 * std::f64::consts::LN_10 / 99.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Accuracy {
@@ -45,7 +51,8 @@ impl Accuracy {
 pub struct StopRule {
     pub least_points: usize,
     pub least_gain: f64,
-    /// Whether a small gain ends the path even while gains still grow, as they do atop a ridge path.
+    /// Whether a small gain ends the path even while gains still grow, as they do atop a ridge
+    /// path, and even if it is small only because the grid is fine.
     pub ends_rising_gains: bool,
     pub most_explained: f64,
     pub most_slopes: usize,
@@ -172,7 +179,9 @@ impl<'a> PathFitter<'a> {
                 let is_wide = self.sample.observations() < predictors;
                 let ratio = ratio.unwrap_or(if is_wide { 0.01 } else { 1e-4 });
                 // Without any score, every positive lambda gives the same fit.
-                let top = if self.base.lambda > 1e-14 { self.base.lambda } else { 1.0 };
+                let rounding = ROUNDING * self.problem.counts.rarer_total()
+                    / self.problem.counts.total_trials();
+                let top = if self.base.lambda > rounding { self.base.lambda } else { 1.0 };
                 ensure_memory(count)?;
                 let step = ratio.powf(1.0 / count.saturating_sub(1).max(1) as f64);
                 std::iter::successors(Some(top), |lambda| Some(lambda * step)).take(count).collect()
@@ -223,7 +232,7 @@ impl<'a> PathFitter<'a> {
             |solutions: &[Solution]| stop.is_some_and(|rule| self.should_stop(rule, solutions));
         let Walked { mut solutions, mut unbounded, axis } = if !self.problem.smooth {
             walk.kinked(&self.problem, lambdas, start, is_done)?
-        } else if Dual::suits(&self.problem) {
+        } else if Dual::is_smaller(&self.problem) {
             let dual = Dual::new(&self.problem, runner)?;
             // The guide's solutions are in other coordinates.
             let guide = guide.map(|guide| Guide { axis: guide.axis, solutions: Vec::new() });
@@ -247,12 +256,18 @@ impl<'a> PathFitter<'a> {
 
     fn should_stop(&self, rule: StopRule, solutions: &[Solution]) -> bool {
         let [.., third, second, last] = solutions else { return false };
+        let fineness = ((second.lambda / last.lambda).ln() / FINEST_DEFAULT_STEP).min(1.0);
         let [third, second, explained] =
             [third, second, last].map(|solution| self.explained(solution));
         let gain = explained - second;
+        let is_level = if rule.ends_rising_gains {
+            gain < rule.least_gain
+        } else {
+            gain < rule.least_gain * fineness && gain <= second - third
+        };
         solutions.len() >= rule.least_points
             && (explained > rule.most_explained
-                || (gain < rule.least_gain && (rule.ends_rising_gains || gain <= second - third))
+                || is_level
                 || last.df(self.problem.intercept) > rule.most_slopes)
     }
 }

@@ -4,6 +4,7 @@
 //! solves at one of them, and `quadratic` minimises one local model on its `face`.
 
 mod axis;
+mod degrees_of_freedom;
 mod dual;
 mod face;
 mod fitter;
@@ -17,12 +18,13 @@ mod walk;
 use std::sync::Arc;
 
 pub use axis::Axis;
-pub use fitter::{Accuracy, Grid, Path, PathFitter, StopRule};
+pub use degrees_of_freedom::degrees_of_freedom;
+pub use fitter::{Accuracy, FINEST_DEFAULT_STEP, Grid, Path, PathFitter, StopRule};
 pub use knots::Knots;
-pub use problem::{Limits, Penalty};
 pub use walk::Guide;
 
 use crate::data::Data;
+pub use crate::penalty::elastic_net::{Limits, Penalty};
 
 /// The fit at one penalty, in the design's coordinates.
 #[derive(Clone, Debug)]

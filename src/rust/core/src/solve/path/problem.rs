@@ -1,61 +1,10 @@
 //! The penalised objective of one sample, in the design's coordinates.
 
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
 use crate::data::Counts;
 use crate::data::sample::Sample;
 use crate::matrix::design::Design;
-
-/// Per predictor, on the original scale, with 0 between them.
-#[derive(Clone, Debug)]
-pub struct Limits {
-    pub lower: Vec<f64>,
-    pub upper: Vec<f64>,
-}
-
-#[derive(Clone, Debug)]
-pub struct Penalty {
-    /// 0 for ridge, 1 for the lasso.
-    pub alpha: f64,
-    /// Per predictor: 0 leaves it unpenalised and infinity excludes it. They are rescaled to a
-    /// mean of 1, with an excluded predictor counting as 1.
-    pub factors: Option<Vec<f64>>,
-    /// Whether to penalise coefficients per standard deviation.
-    pub standardize: bool,
-    pub limits: Option<Limits>,
-}
-
-impl Penalty {
-    pub fn new(alpha: f64) -> Self {
-        Self { alpha, factors: None, standardize: true, limits: None }
-    }
-
-    /// Ridge without limits, whose solution is smooth in lambda.
-    pub fn is_smooth(&self) -> bool {
-        self.alpha == 0.0 && self.limits.is_none()
-    }
-
-    fn scaled_factors(&self, predictors: usize) -> Result<Vec<f64>> {
-        let factors = self.factors.clone().unwrap_or_else(|| vec![1.0; predictors]);
-        let limits_fit = self.limits.as_ref().is_none_or(|limits| {
-            let brackets = limits
-                .lower
-                .iter()
-                .zip(&limits.upper)
-                .filter(|(low, high)| **low <= 0.0 && **high >= 0.0);
-            brackets.count() == predictors
-        });
-        let sound = factors.len() == predictors && factors.iter().all(|&factor| factor >= 0.0);
-        if !(sound && limits_fit && (0.0..=1.0).contains(&self.alpha)) {
-            return Err(Error::Invalid(
-                "`alpha`, the penalty factors or the limits are out of range.",
-            ));
-        }
-        let total: f64 =
-            factors.iter().map(|&factor| if factor.is_finite() { factor } else { 1.0 }).sum();
-        let scale = if total > 0.0 { predictors as f64 / total } else { 1.0 };
-        Ok(factors.iter().map(|factor| factor * scale).collect())
-    }
-}
+use crate::penalty::elastic_net::Penalty;
 
 /// One coefficient's penalty, `lambda (l1 |theta| + l2 theta^2 / 2)`, and its range.
 #[derive(Clone, Copy, Debug)]
@@ -144,7 +93,7 @@ impl<'a> Problem<'a> {
             intercept: data.intercept,
             coordinates,
             eligible,
-            smooth: penalty.is_smooth(),
+            smooth: penalty.is_plain_ridge(),
         })
     }
 

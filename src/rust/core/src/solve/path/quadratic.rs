@@ -6,9 +6,10 @@ use pulp::{Arch, Simd};
 
 use super::face::Face;
 use super::problem::Coordinate;
-use crate::matrix::linalg::{add_product, add_scaled_in};
+use crate::matrix::linalg::{DEPENDENT_SHARE, add_product, add_scaled_in, dot};
 
-const MAX_SWEEPS: usize = 10_000;
+/// After this many sweeps the caller takes over, so that it can renew the model or be interrupted.
+const MAX_SWEEPS: usize = 1000;
 
 /// The slowest convergence of sweeps that is allowed for, as the share of the way that one goes.
 const LEAST_PROGRESS: f64 = 1e-3;
@@ -23,15 +24,19 @@ pub(super) struct Quadratic<'a> {
 }
 
 impl Quadratic<'_> {
-    pub fn minimise(&mut self, face: &mut Face, tolerance: f64) {
-        if self.is_settled(LEAST_PROGRESS * tolerance) {
-            return;
+    /// Returns whether the minimum was reached.
+    pub fn minimise(&mut self, face: &mut Face, tolerance: f64) -> bool {
+        if self.unsettled(LEAST_PROGRESS * tolerance).is_none() {
+            return true;
         }
         let (mut previous_change, mut sweeps_since_solve) = (0.0, 0);
         for _ in 0..MAX_SWEEPS {
             if self.prepare(face, sweeps_since_solve) {
-                if self.solve_on(face) && self.is_settled(0.1 * tolerance) {
-                    return;
+                if self.solve_on(face) {
+                    let Some(position) = self.unsettled(0.1 * tolerance) else { return true };
+                    if face.free[position] {
+                        self.exchange(face, position);
+                    }
                 }
                 (previous_change, sweeps_since_solve) = (0.0, 0);
             }
@@ -39,24 +44,25 @@ impl Quadratic<'_> {
             // Changes shrink geometrically, so the rest of the way is a multiple of the last.
             let rate = if change < previous_change { change / previous_change } else { 1.0 };
             if change * rate <= tolerance * (1.0 - rate).max(LEAST_PROGRESS) {
-                return;
+                return true;
             }
             previous_change = change;
             sweeps_since_solve += 1;
         }
+        false
     }
 
-    /// Whether no coefficient on its own wants to move further than `negligible`.
-    fn is_settled(&self, negligible: f64) -> bool {
+    /// The first coefficient that on its own wants to move further than `negligible`.
+    fn unsettled(&self, negligible: f64) -> Option<usize> {
         let states = self.coordinates.iter().zip(&*self.theta).zip(&*self.score);
-        states.enumerate().all(|(k, ((coordinate, &theta), score))| {
+        states.enumerate().position(|(k, ((coordinate, &theta), score))| {
             let pull = score - self.lambda * coordinate.l2 * theta;
             let threshold = self.lambda * coordinate.l1;
             let up = pull - if theta < 0.0 { -threshold } else { threshold };
             let down = -pull - if theta > 0.0 { -threshold } else { threshold };
             let slack = negligible * (self.gram[(k, k)] + self.lambda * coordinate.l2);
-            (up <= slack || theta >= coordinate.upper)
-                && (down <= slack || theta <= coordinate.lower)
+            !((up <= slack || theta >= coordinate.upper)
+                && (down <= slack || theta <= coordinate.lower))
         })
     }
 
@@ -83,17 +89,41 @@ impl Quadratic<'_> {
         true
     }
 
+    /// Minus the gradient of the model and the penalty, for a coefficient that keeps its sign.
+    fn pull(&self, position: usize) -> f64 {
+        let (coordinate, theta) = (&self.coordinates[position], self.theta[position]);
+        self.score[position] - self.lambda * (coordinate.l2 * theta + coordinate.l1.copysign(theta))
+    }
+
     /// Moves towards the face's minimum until a coefficient meets 0 or a limit; true if none did.
     fn solve_on(&mut self, face: &mut Face) -> bool {
-        let states = self.coordinates.iter().zip(&*self.theta);
-        let pull = |((coordinate, &theta), score): ((&Coordinate, &f64), &f64)| {
-            score - self.lambda * (coordinate.l2 * theta + coordinate.l1.copysign(theta))
-        };
         face.step.clear();
-        face.step.extend(states.clone().zip(&*self.score).map(pull));
+        face.step.extend((0..self.theta.len()).map(|position| self.pull(position)));
         face.solve();
+        self.advance(&mut face.step)
+    }
+
+    /// A free coefficient that a direct solve leaves unsettled depends on the others. Trading it
+    /// against them changes only the penalty, so sweeps would crawl; this goes the whole way.
+    fn exchange(&mut self, face: &mut Face, position: usize) {
+        let column = self.gram.col_as_slice(position);
+        face.step.copy_from_slice(column);
+        face.solve();
+        if face.step[position] == 0.0 {
+            let own = column[position] + self.lambda * self.coordinates[position].l2;
+            let curvature = (own - dot(column, &face.step)).max(DEPENDENT_SHARE * own);
+            let length = self.pull(position) / (curvature + f64::MIN_POSITIVE);
+            face.step[position] = -1.0;
+            face.step.iter_mut().for_each(|step| *step *= -length);
+            self.advance(&mut face.step);
+        }
+    }
+
+    /// Takes `steps` until a coefficient meets 0 or a limit; true if none did.
+    fn advance(&mut self, steps: &mut [f64]) -> bool {
+        let states = self.coordinates.iter().zip(&*self.theta);
         let (mut share, mut blocked) = (1.0, None);
-        for (position, ((coordinate, &theta), &step)) in states.zip(&face.step).enumerate() {
+        for (position, ((coordinate, &theta), &step)) in states.zip(&*steps).enumerate() {
             let landing = theta + share * step;
             let crosses = coordinate.l1 * self.lambda > 0.0 && landing * theta < 0.0;
             let leaves = landing < coordinate.lower || landing > coordinate.upper;
@@ -103,11 +133,11 @@ impl Quadratic<'_> {
                 (share, blocked) = ((barrier - theta) / step, Some((position, barrier)));
             }
         }
-        for (theta, step) in self.theta.iter_mut().zip(&mut face.step) {
+        for (theta, step) in self.theta.iter_mut().zip(&mut *steps) {
             *step *= -share;
             *theta -= *step;
         }
-        add_product(self.score, self.gram, &face.step);
+        add_product(self.score, self.gram, steps);
         if let Some((position, barrier)) = blocked {
             self.theta[position] = barrier;
         }

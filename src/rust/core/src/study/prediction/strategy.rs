@@ -72,7 +72,8 @@ impl Strategy {
         let tuned = |alpha, grid| {
             let tuning = Tuning {
                 folds: Folds::Given(folds()),
-                measure: Measure::Deviance,
+                // The paper tuned with glmnet.
+                measure: Measure::CappedDeviance,
                 rule: Rule::Best,
             };
             Method::ElasticNet(ElasticNet {

@@ -146,11 +146,11 @@ impl<'a> PointSolver<'a> {
         local.fold(2.0 * relative_distance(&self.curvature.weights, &self.weights), f64::max)
     }
 
-    fn minimise_model(&mut self, lambda: f64, tolerance: f64) {
-        let Curvature { gram: Some(gram), face, .. } = &mut self.curvature else { return };
+    fn minimise_model(&mut self, lambda: f64, tolerance: f64) -> bool {
+        let Curvature { gram: Some(gram), face, .. } = &mut self.curvature else { return false };
         let (theta, score) = (&mut self.theta[..], &mut self.score[..]);
         Quadratic { gram, coordinates: &self.coordinates, lambda, theta, score }
-            .minimise(face, tolerance);
+            .minimise(face, tolerance)
     }
 
     fn loss_since(&self, theta: &[f64], score: &[f64]) -> f64 {
@@ -171,12 +171,12 @@ impl<'a> PointSolver<'a> {
         };
         self.score.copy_from_slice(&self.anchor.score);
         add_product(&mut self.score, gram, &difference(&self.anchor.theta, &self.theta));
-        self.minimise_model(lambda, 0.3 * tolerance);
+        let is_minimum = self.minimise_model(lambda, 0.3 * tolerance);
         if self.anchor.step_to(&self.theta).0 > 1.0 {
             self.theta.copy_from_slice(&self.anchor.theta);
             return false;
         }
-        is_near(self)
+        is_minimum && is_near(self)
     }
 
     /// Iterates until the coefficients are within `tolerance`, and returns the loss if wanted.
@@ -232,7 +232,8 @@ impl<'a> PointSolver<'a> {
             self.anchor.score.clone_from(&self.score);
             (self.anchor.loss, self.anchor.staleness) = (loss, staleness);
             let (size, error) = self.step(lambda, tolerance);
-            let is_flat = iteration > 10 && gain < 1e-10 * (1.0 + 1e-3 * best);
+            let is_flat = iteration > 10
+                && gain < 1e-10 * (self.problem.counts.rarer_total().min(1.0) + 1e-3 * best);
             if error < tolerance || (is_flat && self.hold_runaways(lambda, size)) {
                 return Ok(());
             }
@@ -248,8 +249,9 @@ impl<'a> PointSolver<'a> {
     /// Steps from the anchor, and returns the length and the error left. A step that would need
     /// another pass is taken again with a fresh Gram matrix, if that is due.
     fn step(&mut self, lambda: f64, tolerance: f64) -> (f64, f64) {
-        self.minimise_model(lambda, 0.3 * tolerance);
+        let is_minimum = self.minimise_model(lambda, 0.3 * tolerance);
         let (size, error) = self.anchor.step_to(&self.theta);
+        let error = if is_minimum { error } else { f64::INFINITY };
         if error < tolerance {
             return (size, error);
         }
