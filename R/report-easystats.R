@@ -1,9 +1,36 @@
-# Methods for the packages insight and parameters, which set their names and arguments.
+# Methods for the packages insight, datawizard and parameters, which set their names and arguments.
 # nolint start: object_name_linter, object_length_linter.
 
 #' @exportS3Method insight::get_data
-get_data.rarelogit_fit <- function(x, ...) {
-  if (is.null(x$model$terms)) stats::model.frame(x) else source_variables(x)
+get_data.rarelogit_fit <- function(x, additional_variables = NULL, ...) {
+  if (is.null(x$model$terms)) {
+    return(stats::model.frame(x))
+  }
+  data <- source_variables(x)
+  call <- stats::getCall(x)
+  if (is.symbol(call$weights)) data[[as.character(call$weights)]] <- x$model$weights
+  if (isTRUE(additional_variables) || is.character(additional_variables)) {
+    others <- other_variables(x)
+    wanted <- if (isTRUE(additional_variables)) names(others) else additional_variables
+    added <- setdiff(intersect(wanted, names(others)), names(data))
+    data[added] <- others[added]
+  }
+  # Standardising would otherwise apply the subset again, to the standardised values.
+  structure(data, is_subset = !is.null(call$subset))
+}
+
+#' @exportS3Method insight::get_call
+get_call.rarelogit_fit <- function(x) stats::getCall(x)
+
+#' @exportS3Method insight::model_info
+model_info.rarelogit_fit <- function(x, ...) {
+  replace(NextMethod(), "is_bernoulli", all(x$model$size == 1))
+}
+
+#' @exportS3Method insight::get_parameters
+get_parameters.rarelogit_fit <- function(x, ...) {
+  estimates <- tuned_fit(x, ...)$coefficients
+  data.frame(Parameter = without_backticks(names(estimates)), Estimate = unname(estimates))
 }
 
 #' @exportS3Method insight::get_varcov
@@ -29,24 +56,43 @@ get_statistic.rarelogit_fit <- function(x, ..., inference = "profile") {
   structure(table[c("Parameter", "Statistic")], statistic = "z-statistic")
 }
 
+#' @exportS3Method insight::ellipsis_info
+ellipsis_info.rarelogit_fit <- function(objects, ..., only_models = TRUE, verbose = TRUE) {
+  if (...length() == 0L) {
+    return(objects)
+  }
+  given <- match.call(expand.dots = FALSE)
+  models <- lapply(list(objects, ...), as_listed)
+  names(models) <- vapply(c(given$objects, given$...), deparse1, "")
+  insight::ellipsis_info(structure(models, class = c("ListModels", "list")), verbose = verbose)
+}
+
+#' @exportS3Method datawizard::standardize
+standardize.rarelogit_fit <- function(x, ...) {
+  if (is_selected(x)) abort("Standardise the data first: a refit would forget the selection.")
+  default_method("datawizard", "standardize")(as_listed(x), ...)
+}
+
 #' @exportS3Method parameters::model_parameters
-model_parameters.rarelogit_fit <- function(model, ci = 0.95, ci_method = NULL, ..., vcov = NULL) {
+model_parameters.rarelogit_fit <- function(model, ci = 0.95, ci_method = NULL, ...,
+                                           vcov = NULL) {
   if (isTRUE(list(...)[["bootstrap"]])) abort("Use `select_bootstrap()` to bootstrap a fit.")
-  inference <- easystats_method(if (is.null(vcov)) ci_method else "wald")
-  table <- NextMethod(ci = ci, ci_method = inference, inference = inference)
-  # The package's own footer would call every p-value a Wald one.
-  attr(table, "ci_method") <- NULL
-  attr(table, "footer_text") <- paste(
-    strwrap(c(describe_inference(model, inference), validity_note(model, !is.null(vcov)))),
-    collapse = "\n"
+  inference <- if (is.null(vcov)) easystats_method(ci_method) else robust_method(ci_method)
+  fit <- tuned_fit(model, ...)
+  # parameters would bury a refusal in a message that the model is not supported.
+  if (is.character(vcov)) sound_scores(fit)
+  table <- default_method("parameters", "model_parameters")(
+    fit, ci = ci, ci_method = inference, inference = inference, vcov = vcov, ...
   )
-  table
+  attr(table, "object_name") <- insight::safe_deparse_symbol(substitute(model))
+  with_footer(table, c(describe_inference(fit, inference), validity_note(fit, !is.null(vcov))))
 }
 
 #' @exportS3Method parameters::ci
 ci.rarelogit_fit <- function(x, ci = 0.95, method = NULL, ..., vcov = NULL) {
   if (!is.null(vcov)) {
-    return(NextMethod(method = "wald"))
+    method <- robust_method(method)
+    return(default_method("parameters", "ci")(x, ci = ci, method = method, vcov = vcov, ...))
   }
   tables <- lapply(ci, function(level) easystats_table(x, method, "limits", level))
   do.call(rbind, tables)[c("Parameter", "CI", "CI_low", "CI_high")]
@@ -66,6 +112,23 @@ standard_error.rarelogit_fit <- function(model, ..., vcov = NULL) {
 }
 
 # nolint end
+
+# Unlike `NextMethod()`, this can be given another model than the one dispatched on.
+default_method <- function(package, generic) {
+  utils::getS3method(generic, "default", envir = asNamespace(package))
+}
+
+# Some functions turn away every model whose class is not on a list in insight. For the length of
+# such a call a fit takes, after its own classes, the listed one of Firth fits.
+as_listed <- function(model) {
+  if (inherits(model, "rarelogit_fit")) class(model) <- c(class(model), "logistf")
+  model
+}
+
+# The package's own footer would call every p-value a Wald one.
+with_footer <- function(table, lines) {
+  structure(table, ci_method = NULL, footer_text = paste(strwrap(lines), collapse = "\n"))
+}
 
 easystats_method <- function(method) {
   if (is.null(method)) {

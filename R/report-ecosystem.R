@@ -1,37 +1,70 @@
 #' Fits in other packages
 #'
-#' These packages accept a fit as they would one from [stats::glm()]. None of them is needed to
+#' These calls accept a fit as they would one from [stats::glm()]. None of the packages is needed to
 #' install rarelogit.
 #'
 #' | Package | Use | Inference |
 #' |---|---|---|
-#' | broom | `tidy()`, `glance()`, `augment()` | Profile |
-#' | parameters, insight | `model_parameters()`, `get_data()`, `model_info()` | Profile |
+#' | broom | `tidy()`, `glance()`, `augment()` | Ours |
+#' | broom.helpers | `tidy_plus_plus()`, on which gtsummary builds | Ours |
+#' | modelsummary | `modelsummary()` | Ours |
+#' | parameters | `model_parameters()`, `ci()`, `p_value()` | Ours |
+#' | insight | `get_data()`, `get_predicted()`, `model_info()`, `find_*()` | Wald |
+#' | performance | `model_performance()`, `compare_performance()`, `r2()` | |
 #' | emmeans | `emmeans()`, `contrast()`, `emtrends()` | Wald |
-#' | marginaleffects | `predictions()`, `avg_comparisons()`, `avg_slopes()` | Delta method |
-#' | mice | `pool()`; with few events prefer [pool_profiles()] | Rubin's rules |
-#' | sandwich | `vcovHC()`, `vcovCL()` | Robust |
-#' | pROC | `roc(y, predict(fit))` | |
-#' | parsnip | `logistic_reg()` with an engine below | |
+#' | ggeffects | `ggpredict()`, `ggemmeans()` | Wald |
+#' | marginaleffects | `predictions()`, `avg_comparisons()`, `avg_slopes()` | Wald |
+#' | lmtest | `coeftest()`, `coefci()`, `waldtest()`; `lrtest()` has no penalty | Wald |
+#' | mice | `pool()`; with few events prefer [pool_profiles()] | Wald |
+#' | sandwich | `vcovHC()`, `vcovCL()`, `vcovBS()`, `vcovJK()` | Wald, robust |
+#' | pROC | `roc(y, predict(fit, type = "response"))` | |
+#' | parsnip, tune | `logistic_reg()` with an engine below | |
 #'
-#' Shrunken fits give point estimates only. emmeans, marginaleffects, mice and sandwich treat a
-#' selected model as if it had been chosen in advance. marginaleffects builds intervals on the scale
-#' that it is asked for, so for small risks use `type = "link", transform = plogis`.
+#' "Ours" means the limits and p-values of [summary()][summary.rarelogit_fit]. A `vcov` argument
+#' makes them Wald's. Shrunken fits give point estimates only, at a `lambda` or `step` if you pass
+#' one. The Wald packages treat a selected model as if it had been chosen in advance.
 #'
+#' Fits from [logistf()], [flic()] and [flac()] work in the same packages, except parsnip. They
+#' report their own limits and p-values, and their robust errors are those of [as_rarelogit()].
+#'
+#' @section Differences from glm():
+#' * Weights and grouped outcomes count individuals in the number of observations, the BIC, every
+#'   R2, the RMSE and the log loss. The deviance and its residual degrees of freedom count rows.
+#'   `mice::pool()` uses the latter, so for grouped data give it the individuals as `dfcom`.
+#' * marginaleffects builds the limits of plain `predictions()` on the log odds. If you give it
+#'   `vcov` or `df`, add `type = "invlink(link)"`, or a small risk can get a negative limit.
+#' * `parameters::compare_parameters()` takes only the classes that it lists. Give it the tables
+#'   of `model_parameters()`. In `compare_performance()`, put a rarelogit fit first.
+#' * `step()` and `MASS::stepAIC()` are refused: use [select_backward()] or [select_forward()].
+#'   `extractAIC()` gives the degrees of freedom and the AIC of [logLik()][logLik.rarelogit_fit].
+#'
+#' @section Robust standard errors:
 #' sandwich gets the ordinary score \eqn{w_i (y_i - p_i) x_i}{w (y - p) x} of each row at the
 #' estimates, and takes each row as one independent unit whatever its weight.
 #'
+#' Such a variance is estimated from the events, and is far too small when there are few. It is an
+#' error, in sandwich and in every package that calls it, if the data are
+#' [separated][check_separation] or have fewer rows than these:
+#'
+#' | Rows with events, and rows with non-events | [logit_ml()] | Penalised fits |
+#' |---|---|---|
+#' | In all | 10 | 20 |
+#' | Behind the coefficient of a level, or of a rare or discrete exposure | 3 | 10 |
+#'
+#' The second count is \eqn{(\sum u_i^2)^2 / \sum u_i^4}{sum(u^2)^2 / sum(u^4)}, with \eqn{u_i}{u}
+#' each row's influence on the coefficient. For a rare exposure it is close to the number of exposed
+#' events. Clustered errors also need those events to lie in many clusters, which is not checked.
+#'
 #' @section parsnip engines:
-#' * `"rarelogit_firth"`: [logit_firth()].
+#' * `"rarelogit_firth"`: [logit_firth()]. It also predicts `type = "conf_int"`.
 #' * `"rarelogit_enet"`: [logit_enet()], with `penalty` as `lambda` and `mixture` as `alpha`.
-#'   Without a `penalty` it cross-validates one.
-#' * `"rarelogit_boost"`: [logit_boost()].
+#'   Without a `penalty` it cross-validates one. `multi_predict()` and `tidy()` take a `penalty`.
+#' * `"rarelogit_boost"`: [logit_boost()]. To tune the number of steps, give `steps = tune()` and
+#'   `stop = "none"`. `multi_predict()` takes `steps`.
 #'
-#' Give the fitter's other arguments to `set_engine()`.
-#'
-#' @section Methods for R's own generics:
-#' `family()` is the binomial family, and `extractAIC()` gives the degrees of freedom and the AIC of
-#' [logLik()][logLik.rarelogit_fit]. In place of `step()`, use [select_backward()].
+#' Give the fitter's other arguments to `set_engine()`. Coefficients are those of the outcome's
+#' second level unless you give `event`. Sparse matrices and sparse tibbles stay sparse; to predict
+#' for a sparse tibble, parsnip needs all its columns to be numeric.
 #'
 #' @family reporting
 #' @examplesIf rlang::is_installed(c("emmeans", "sandwich"))
@@ -52,11 +85,16 @@ NULL
 
 #' @importFrom stats family
 #' @export
-family.rarelogit_fit <- function(object, ...) stats::binomial()
+family.rarelogit_fit <- function(object, ...) {
+  reject_arguments(...)
+  stats::binomial()
+}
 
 #' @importFrom stats extractAIC
 #' @export
-extractAIC.rarelogit_fit <- function(fit, scale, k = 2, ...) {
+extractAIC.rarelogit_fit <- function(fit, scale = 0, k = 2, ...) {
+  reject_arguments(...)
+  check_number(scale, "scale", 0, 0)
   log_likelihood <- stats::logLik(fit)
   c(attr(log_likelihood, "df"), stats::AIC(log_likelihood, k = k))
 }
@@ -77,91 +115,41 @@ source_variables <- function(fit) {
   structure(variables, class = "data.frame", row.names = seq_along(model$trials))
 }
 
-# The names of these methods and their arguments are set by other packages.
-# nolint start: object_name_linter, object_length_linter.
-
-#' @exportS3Method sandwich::estfun
-estfun.rarelogit_fit <- function(x, ...) {
-  require_finite_estimates(x)
-  residuals <- x$model$events - x$model$trials * stats::plogis(x$linear_predictor)
-  scores <- residuals * dense_design(x$model)
-  if (length(x$estimable) < ncol(scores)) scores <- scores[, x$estimable, drop = FALSE]
-  rownames(scores) <- x$model$row_names
-  stats::naresid(x$na.action, scores)
-}
-
-#' @exportS3Method sandwich::bread
-bread.rarelogit_fit <- function(x, ...) {
-  require_finite_estimates(x)
-  stats::vcov(x, complete = FALSE) * length(x$model$trials)
-}
-
-#' @exportS3Method emmeans::recover_data
-recover_data.rarelogit_fit <- function(object, data = NULL, ...) {
-  terms <- stats::delete.response(stats::terms(object))
-  weights <- if (is.null(data)) object$model$trials
-  if (is.null(data)) data <- source_variables(object)
-  call <- stats::getCall(object)
-  call[c("weights", "subset")] <- NULL
-  emmeans::recover_data(call, terms, NULL, data = data, pwts = weights, ...)
-}
-
-#' @exportS3Method emmeans::emm_basis
-emm_basis.rarelogit_fit <- function(object, trms, xlev, grid, ...) {
-  model <- object$model
-  rows <- new_model_data(model, grid, offset = numeric(nrow(grid)))
-  basis <- list(
-    X = design_matrix(model, rows$x, rows$n), bhat = object$finite_coefficients,
-    nbasis = matrix(NA), dffun = function(k, dfargs) Inf, dfargs = list(),
-    misc = emmeans::.std.link.labels(stats::binomial(), list())
+# `MASS::stepAIC()` would return a model whose p-values take no account of the selection.
+refuse_stepwise <- function(object, ...) {
+  abort(
+    "In place of `MASS::stepAIC()`, use ",
+    if (inherits(object, "rarelogit_logistf")) {
+      "`backward()` or `forward()`"
+    } else {
+      "`select_backward()` or `select_forward()`"
+    },
+    ". `drop1()` and `add1()` test single terms."
   )
-  if (!all(is.finite(object$coefficients))) {
-    # Only what the rows that are not separated determine has a finite estimate.
-    informative <- model$trials > 0 & is.finite(limiting_predictor(object))
-    basis$nbasis <- estimability::nonest.basis(qr(design_matrix(model) * informative))
+}
+
+#' @rawNamespace S3method(MASS::dropterm, rarelogit_fit, refuse_stepwise)
+#' @rawNamespace S3method(MASS::addterm, rarelogit_fit, refuse_stepwise)
+NULL
+
+# The fit at a `lambda` (parsnip's `penalty`) or a `step`, which other packages pass on among
+# arguments of their own.
+tuned_fit <- function(fit, ..., lambda = NULL, penalty = NULL, step = NULL) {
+  if (!is.null(lambda) && !is.null(penalty)) abort("Give `lambda` or `penalty`, not both.")
+  fit <- fit_at(fit, lambda %||% penalty, step)
+  if (is.null(step)) {
+    return(fit)
   }
-  basis$V <- if ("vcov." %in% ...names()) {
-    emmeans::.my.vcov(object, ...)
-  } else if (inherits(object, "rarelogit_likelihood")) {
-    finite_covariance(object)
-  } else {
-    matrix(NA_real_, ncol(basis$X), ncol(basis$X))
-  }
-  basis
+  # `fit_at()` moves the coefficients of a boosted fit, and nothing else.
+  recipe <- fit$recipe
+  recipe[c("steps", "stop", "extend", "penalty", "folds")] <-
+    list(step, "none", FALSE, fit$penalty, NULL)
+  fit_model(fit$model, recipe, fit$call)
 }
 
-#' @exportS3Method marginaleffects::set_coef
-set_coef.rarelogit_fit <- function(model, coefs, ...) {
-  coefs <- coefs[is.finite(coefs)]
-  positions <- match(without_backticks(names(coefs)), without_backticks(model$model$names))
-  model$coefficients[positions] <- coefs
-  model$finite_coefficients[positions] <- coefs
-  model
-}
-
-#' @exportS3Method marginaleffects::get_coef
-get_coef.rarelogit_fit <- function(model, ...) stats::coef(model, complete = FALSE)
-
-#' @exportS3Method marginaleffects::get_vcov
-get_vcov.rarelogit_fit <- function(model, vcov = NULL, ...) {
-  if (inherits(model, "rarelogit_likelihood") || is.matrix(vcov)) NextMethod()
-}
-
-#' @exportS3Method marginaleffects::get_predict
-get_predict.rarelogit_fit <- function(model, newdata = NULL, type = "response", ...) {
-  type <- check_choice(type, "type", c("response", "link"))
-  estimate <- unname(stats::predict(model, newdata, type))
-  rowid <- newdata[["rowid"]]
-  data.frame(rowid = if (is.null(rowid)) seq_along(estimate) else rowid, estimate = estimate)
-}
-
-# nolint end
-
-require_finite_estimates <- function(fit) {
-  require_likelihood(fit, "Robust standard errors")
-  if (!is.null(fit$separation)) {
-    abort(
-      "Infinite estimates have no robust standard errors. Use `logit_firth()`.", kind = "separation"
-    )
-  }
+# All the columns of the original data, in the rows that were used.
+other_variables <- function(fit) {
+  model <- fit$model
+  columns <- Filter(function(value) NROW(value) == model$n_given, as.list(model$data))
+  if (is.null(model$rows)) columns else lapply(columns, take_rows, model$rows)
 }

@@ -32,12 +32,17 @@ generics::augment
 #' @param type.predict String: `"link"` or `"response"`.
 #' @param type.residuals String: a type of [residuals()][residuals.rarelogit_fit].
 #' @param se_fit Logical: whether to add the standard errors of the predictions.
-#' @param ... Ignored, as other packages expect.
+#' @param vcov `NULL`, a covariance matrix, or a function that makes one from the fit, such as
+#'   `sandwich::vcovHC`. Standard errors, tests and limits are then Wald's, from that matrix.
+#' @param ... One `lambda` (or `penalty`, its name in parsnip) or `step`, as in
+#'   [coef()][coef.rarelogit_fit]. The arguments that mice and modelsummary add are accepted, and
+#'   any other is an error.
 #' @return A data frame.
 #'   * `tidy()`: `term`, `estimate`, `std.error`, `statistic`, `p.value`, and with `conf.int` also
 #'     `conf.low` and `conf.high`.
 #'   * `glance()`: `logLik`, `AIC`, `BIC`, `deviance`, `df`, `df.residual`, `nobs` and `events`, and
-#'     the fit's `shrinkage`, `lambda` or `step` if it has one. `df.residual` is `nobs` less `df`.
+#'     the fit's `shrinkage`, `lambda` or `step` if it has one. `nobs` counts individuals, while
+#'     `df.residual` goes with the deviance and counts rows, as in [stats::glm()].
 #'   * `augment()`: the data with `.fitted`, and `.se.fit` if asked for. Without `newdata` also
 #'     `.resid`, and for maximum likelihood and Firth fits `.hat`, `.std.resid` and `.cooksd`.
 #'     Rows that the fit did not use have `NA`.
@@ -52,30 +57,67 @@ tidy.rarelogit_fit <- function(x,
                                conf.int = FALSE, # nolint: object_name_linter.
                                exponentiate = FALSE,
                                conf.level = 0.95, # nolint: object_name_linter.
-                               method = c("profile", "wald"), naive = FALSE, ...) {
+                               method = c("profile", "wald"), naive = FALSE, ..., vcov = NULL) {
   check_fit(x, "x")
   check_flag(conf.int, "conf.int")
   check_flag(exponentiate, "exponentiate")
   check_number(conf.level, "conf.level", 0, 1, open = TRUE)
+  x <- tidy_target(x, ...)
   wanted <- c("errors", if (may_test(x, naive)) "tests", if (conf.int) "limits")
+  if (!is.null(vcov)) method <- robust_method(if (!missing(method)) method)
   found <- infer_coefficients(x, seq_along(x$coefficients), conf.level, method, wanted)
+  if (!is.null(vcov)) found <- with_covariance(found, wald_covariance(x, vcov), conf.level, wanted)
   announce_caveats(x, found)
   limits <- if (conf.int) c("conf.low", "conf.high")
   if (exponentiate) found[c("estimate", limits)] <- lapply(found[c("estimate", limits)], exp)
   list2DF(found[c("term", "estimate", "std.error", "statistic", "p.value", limits)])
 }
 
+# The fit that the `...` of a tidier ask for.
+tidy_target <- function(fit, ..., lambda = NULL, penalty = NULL, step = NULL) {
+  check_tidy_arguments(...)
+  tuned_fit(fit, lambda = lambda, penalty = penalty, step = step)
+}
+
+# mice asks for the fixed, parametric effects, which are all that there are. modelsummary passes
+# `coef_rename`, which it then applies itself, and an empty `vcov`.
+check_tidy_arguments <- function(..., effects = "fixed", parametric = TRUE, coef_rename = NULL,
+                                 vcov = NULL) {
+  reject_arguments(...)
+  check_choice(effects, "effects", c("fixed", "all"))
+  if (!isTRUE(parametric)) abort("`parametric` must be TRUE: a fit has no smooth terms.")
+  if (!is.null(vcov)) abort("Unknown argument: `vcov`.")
+}
+
+robust_method <- function(method) {
+  if (!is.null(method) && !identical(method, "wald") && !identical(method, "normal")) {
+    abort("`vcov` gives Wald inference, so the method cannot be ", describe(method), ".")
+  }
+  "wald"
+}
+
+with_covariance <- function(found, covariance, level, wanted) {
+  found$std.error <- unname(sqrt(diag(covariance)))
+  margin <- stats::qnorm((1 + level) / 2) * found$std.error
+  found[c("conf.low", "conf.high")] <- list(found$estimate - margin, found$estimate + margin)
+  if ("tests" %in% wanted) {
+    found$statistic <- (found$estimate / found$std.error)^2
+    found$p.value <- chi_squared_p(found$statistic, 1)
+  }
+  found
+}
+
 #' @rdname tidy.rarelogit_fit
 #' @export
 glance.rarelogit_fit <- function(x, ...) {
+  check_fit(x, "x")
+  x <- tidy_target(x, ...)
   log_likelihood <- stats::logLik(x)
-  df <- attr(log_likelihood, "df")
-  n <- attr(log_likelihood, "nobs")
   list2DF(c(
     list(
       logLik = as.double(log_likelihood), AIC = stats::AIC(log_likelihood),
-      BIC = stats::BIC(log_likelihood), deviance = x$deviance, df = df,
-      df.residual = n - df, nobs = n, events = sum(x$model$events)
+      BIC = stats::BIC(log_likelihood), deviance = x$deviance, df = attr(log_likelihood, "df"),
+      df.residual = stats::df.residual(x), nobs = stats::nobs(x), events = sum(x$model$events)
     ),
     unclass(x)[intersect(c("shrinkage", "lambda", "step"), names(x))]
   ))
@@ -89,6 +131,10 @@ augment.rarelogit_fit <- function(x, data = NULL, newdata = NULL,
                                   se_fit = FALSE, ...) {
   check_fit(x, "x")
   check_flag(se_fit, "se_fit")
+  x <- tidy_target(x, ...)
+  if (!is.null(newdata) && !missing(type.residuals)) {
+    abort("`type.residuals` does not apply to `newdata`, which gets no residuals.")
+  }
   type <- check_choice(type.predict, "type.predict", c("link", "response"))
   x$na.action <- x$model$na.action <- NULL
   predicted <- stats::predict(x, newdata, type, se.fit = se_fit)

@@ -4,46 +4,83 @@
 \alias{ecosystem}
 \title{Fits in other packages}
 \description{
-These packages accept a fit as they would one from \code{\link[stats:glm]{stats::glm()}}. None of them is needed to
+These calls accept a fit as they would one from \code{\link[stats:glm]{stats::glm()}}. None of the packages is needed to
 install rarelogit.
 }
 \details{
 \tabular{lll}{
    Package \tab Use \tab Inference \cr
-   broom \tab \code{tidy()}, \code{glance()}, \code{augment()} \tab Profile \cr
-   parameters, insight \tab \code{model_parameters()}, \code{get_data()}, \code{model_info()} \tab Profile \cr
+   broom \tab \code{tidy()}, \code{glance()}, \code{augment()} \tab Ours \cr
+   broom.helpers \tab \code{tidy_plus_plus()}, on which gtsummary builds \tab Ours \cr
+   modelsummary \tab \code{modelsummary()} \tab Ours \cr
+   parameters \tab \code{model_parameters()}, \code{ci()}, \code{p_value()} \tab Ours \cr
+   insight \tab \code{get_data()}, \code{get_predicted()}, \code{model_info()}, \verb{find_*()} \tab Wald \cr
+   performance \tab \code{model_performance()}, \code{compare_performance()}, \code{r2()} \tab  \cr
    emmeans \tab \code{emmeans()}, \code{contrast()}, \code{emtrends()} \tab Wald \cr
-   marginaleffects \tab \code{predictions()}, \code{avg_comparisons()}, \code{avg_slopes()} \tab Delta method \cr
-   mice \tab \code{pool()}; with few events prefer \code{\link[=pool_profiles]{pool_profiles()}} \tab Rubin's rules \cr
-   sandwich \tab \code{vcovHC()}, \code{vcovCL()} \tab Robust \cr
-   pROC \tab \code{roc(y, predict(fit))} \tab  \cr
-   parsnip \tab \code{logistic_reg()} with an engine below \tab  \cr
+   ggeffects \tab \code{ggpredict()}, \code{ggemmeans()} \tab Wald \cr
+   marginaleffects \tab \code{predictions()}, \code{avg_comparisons()}, \code{avg_slopes()} \tab Wald \cr
+   lmtest \tab \code{coeftest()}, \code{coefci()}, \code{waldtest()}; \code{lrtest()} has no penalty \tab Wald \cr
+   mice \tab \code{pool()}; with few events prefer \code{\link[=pool_profiles]{pool_profiles()}} \tab Wald \cr
+   sandwich \tab \code{vcovHC()}, \code{vcovCL()}, \code{vcovBS()}, \code{vcovJK()} \tab Wald, robust \cr
+   pROC \tab \code{roc(y, predict(fit, type = "response"))} \tab  \cr
+   parsnip, tune \tab \code{logistic_reg()} with an engine below \tab  \cr
 }
 
 
-Shrunken fits give point estimates only. emmeans, marginaleffects, mice and sandwich treat a
-selected model as if it had been chosen in advance. marginaleffects builds intervals on the scale
-that it is asked for, so for small risks use \verb{type = "link", transform = plogis}.
+"Ours" means the limits and p-values of \link[=summary.rarelogit_fit]{summary()}. A \code{vcov} argument
+makes them Wald's. Shrunken fits give point estimates only, at a \code{lambda} or \code{step} if you pass
+one. The Wald packages treat a selected model as if it had been chosen in advance.
+
+Fits from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} and \code{\link[=flac]{flac()}} work in the same packages, except parsnip. They
+report their own limits and p-values, and their robust errors are those of \code{\link[=as_rarelogit]{as_rarelogit()}}.
+}
+\section{Differences from glm()}{
+
+\itemize{
+\item Weights and grouped outcomes count individuals in the number of observations, the BIC, every
+R2, the RMSE and the log loss. The deviance and its residual degrees of freedom count rows.
+\code{mice::pool()} uses the latter, so for grouped data give it the individuals as \code{dfcom}.
+\item marginaleffects builds the limits of plain \code{predictions()} on the log odds. If you give it
+\code{vcov} or \code{df}, add \code{type = "invlink(link)"}, or a small risk can get a negative limit.
+\item \code{parameters::compare_parameters()} takes only the classes that it lists. Give it the tables
+of \code{model_parameters()}. In \code{compare_performance()}, put a rarelogit fit first.
+\item \code{step()} and \code{MASS::stepAIC()} are refused: use \code{\link[=select_backward]{select_backward()}} or \code{\link[=select_forward]{select_forward()}}.
+\code{extractAIC()} gives the degrees of freedom and the AIC of \link[=logLik.rarelogit_fit]{logLik()}.
+}
+}
+
+\section{Robust standard errors}{
 
 sandwich gets the ordinary score \eqn{w_i (y_i - p_i) x_i}{w (y - p) x} of each row at the
 estimates, and takes each row as one independent unit whatever its weight.
+
+Such a variance is estimated from the events, and is far too small when there are few. It is an
+error, in sandwich and in every package that calls it, if the data are
+\link[=check_separation]{separated} or have fewer rows than these:\tabular{lll}{
+   Rows with events, and rows with non-events \tab \code{\link[=logit_ml]{logit_ml()}} \tab Penalised fits \cr
+   In all \tab 10 \tab 20 \cr
+   Behind the coefficient of a level, or of a rare or discrete exposure \tab 3 \tab 10 \cr
 }
+
+
+The second count is \eqn{(\sum u_i^2)^2 / \sum u_i^4}{sum(u^2)^2 / sum(u^4)}, with \eqn{u_i}{u}
+each row's influence on the coefficient. For a rare exposure it is close to the number of exposed
+events. Clustered errors also need those events to lie in many clusters, which is not checked.
+}
+
 \section{parsnip engines}{
 
 \itemize{
-\item \code{"rarelogit_firth"}: \code{\link[=logit_firth]{logit_firth()}}.
+\item \code{"rarelogit_firth"}: \code{\link[=logit_firth]{logit_firth()}}. It also predicts \code{type = "conf_int"}.
 \item \code{"rarelogit_enet"}: \code{\link[=logit_enet]{logit_enet()}}, with \code{penalty} as \code{lambda} and \code{mixture} as \code{alpha}.
-Without a \code{penalty} it cross-validates one.
-\item \code{"rarelogit_boost"}: \code{\link[=logit_boost]{logit_boost()}}.
+Without a \code{penalty} it cross-validates one. \code{multi_predict()} and \code{tidy()} take a \code{penalty}.
+\item \code{"rarelogit_boost"}: \code{\link[=logit_boost]{logit_boost()}}. To tune the number of steps, give \code{steps = tune()} and
+\code{stop = "none"}. \code{multi_predict()} takes \code{steps}.
 }
 
-Give the fitter's other arguments to \code{set_engine()}.
-}
-
-\section{Methods for R's own generics}{
-
-\code{family()} is the binomial family, and \code{extractAIC()} gives the degrees of freedom and the AIC of
-\link[=logLik.rarelogit_fit]{logLik()}. In place of \code{step()}, use \code{\link[=select_backward]{select_backward()}}.
+Give the fitter's other arguments to \code{set_engine()}. Coefficients are those of the outcome's
+second level unless you give \code{event}. Sparse matrices and sparse tibbles stay sparse; to predict
+for a sparse tibble, parsnip needs all its columns to be numeric.
 }
 
 \examples{

@@ -13,7 +13,8 @@
   conf.level = 0.95,
   method = c("profile", "wald"),
   naive = FALSE,
-  ...
+  ...,
+  vcov = NULL
 )
 
 \method{glance}{rarelogit_fit}(x, ...)
@@ -43,7 +44,12 @@ stays on the log scale.}
 \item{naive}{Logical: whether to give a selected model the p-values that it would have had if it
 had been chosen in advance.}
 
-\item{...}{Ignored, as other packages expect.}
+\item{...}{One \code{lambda} (or \code{penalty}, its name in parsnip) or \code{step}, as in
+\link[=coef.rarelogit_fit]{coef()}. The arguments that mice and modelsummary add are accepted, and
+any other is an error.}
+
+\item{vcov}{\code{NULL}, a covariance matrix, or a function that makes one from the fit, such as
+\code{sandwich::vcovHC}. Standard errors, tests and limits are then Wald's, from that matrix.}
 
 \item{data}{A data frame with a row for each that the fitter was given, or for each that it
 used. By default, the model frame.}
@@ -62,7 +68,8 @@ A data frame.
 \item \code{tidy()}: \code{term}, \code{estimate}, \code{std.error}, \code{statistic}, \code{p.value}, and with \code{conf.int} also
 \code{conf.low} and \code{conf.high}.
 \item \code{glance()}: \code{logLik}, \code{AIC}, \code{BIC}, \code{deviance}, \code{df}, \code{df.residual}, \code{nobs} and \code{events}, and
-the fit's \code{shrinkage}, \code{lambda} or \code{step} if it has one. \code{df.residual} is \code{nobs} less \code{df}.
+the fit's \code{shrinkage}, \code{lambda} or \code{step} if it has one. \code{nobs} counts individuals, while
+\code{df.residual} goes with the deviance and counts rows, as in \code{\link[stats:glm]{stats::glm()}}.
 \item \code{augment()}: the data with \code{.fitted}, and \code{.se.fit} if asked for. Without \code{newdata} also
 \code{.resid}, and for maximum likelihood and Firth fits \code{.hat}, \code{.std.resid} and \code{.cooksd}.
 Rows that the fit did not use have \code{NA}.

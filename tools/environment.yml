@@ -34,14 +34,24 @@ dependencies:
   - r-rms
   # Ecosystem
   - r-broom
+  - r-broom.helpers
+  - r-datawizard
+  - r-dials
   - r-emmeans
+  - r-ggeffects
   - r-insight
+  - r-lmtest
   - r-marginaleffects
   - r-mice
+  - r-modelsummary
   - r-parameters
   - r-parsnip
+  - r-performance
   - r-proc
+  - r-rsample
   - r-sandwich
+  - r-sparsevctrs
+  - r-tune
   # Development
   - pandoc
   - qpdf

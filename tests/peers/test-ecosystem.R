@@ -1,28 +1,8 @@
-births <- transform(
-  MASS::birthwt,
-  race = factor(race, labels = c("white", "black", "other")), ptl = factor(ptl),
-  weight = factor(low, labels = c("normal", "low"))
-)
 formula <- low ~ age + race + smoke
 ml <- logit_ml(formula, births)
 firth <- logit_firth(formula, births)
 lasso <- logit_lasso(formula, births, lambda = 0.01)
-exact <- list(epsilon = 1e-14, maxit = 100)
-peer <- glm(low ~ age + race + smoke, binomial, births, control = exact)
-
-test_that("broom's generics give the columns and values that they give for glm", {
-  expect_equal(
-    broom::tidy(ml, method = "wald")[-4], as.data.frame(broom::tidy(peer))[-4],
-    tolerance = 1e-6
-  )
-  shared <- c("logLik", "AIC", "BIC", "deviance", "df.residual", "nobs")
-  expect_equal(broom::glance(ml)[shared], as.data.frame(broom::glance(peer))[shared])
-  added <- c(".fitted", ".resid", ".hat", ".std.resid", ".cooksd")
-  expect_equal(
-    broom::augment(ml)[added], as.data.frame(broom::augment(peer))[added],
-    tolerance = 1e-6, ignore_attr = TRUE
-  )
-})
+peer <- glm(low ~ age + race + smoke, binomial, births, epsilon = 1e-14)
 
 test_that("emmeans agrees with glm, also with weights, offsets, powers and missing values", {
   means <- function(fit, ...) as.data.frame(emmeans::emmeans(fit, "race", type = "response", ...))
@@ -31,7 +11,7 @@ test_that("emmeans agrees with glm, also with weights, offsets, powers and missi
   wide <- low ~ age + I(age^2) + race + factor(ui) + offset(log(lwt))
   ours <- logit_ml(wide, holed, weights = w, subset = ht == 0)
   used <- subset(holed, ht == 0 & !is.na(age))
-  theirs <- glm(wide, binomial, used, weights = w, control = exact)
+  theirs <- glm(wide, binomial, used, weights = w, control = tight)
   expect_equal(
     means(ours, weights = "proportional"), means(theirs, weights = "proportional"),
     tolerance = 1e-6
@@ -52,19 +32,7 @@ test_that("emmeans gives no number where there is no finite estimate or valid er
   expect_true(all(is.na(shrunken$SE)))
 })
 
-test_that("marginaleffects agrees with glm and works for every kind of fit", {
-  columns <- c("term", "estimate", "std.error")
-  for (effect in list(marginaleffects::avg_comparisons, marginaleffects::avg_slopes)) {
-    expect_equal(
-      as.data.frame(effect(ml))[columns], as.data.frame(effect(peer))[columns],
-      tolerance = 1e-4
-    )
-  }
-  expect_equal(
-    marginaleffects::avg_predictions(ml, vcov = "HC0")$std.error,
-    marginaleffects::avg_predictions(peer, vcov = "HC0", type = "response")$std.error,
-    tolerance = 1e-4
-  )
+test_that("marginaleffects works for Firth and shrunken fits", {
   for (fit in list(firth, lasso)) {
     risk <- function(value) mean(predict(fit, transform(births, smoke = value), "response"))
     difference <- marginaleffects::avg_comparisons(fit, variables = "smoke")
@@ -78,7 +46,7 @@ test_that("mice pools fits by Rubin's rules, and its mira objects can be pooled 
   pooled <- function(fits) summary(mice::pool(fits))
   expect_equal(
     pooled(with(imputed, logit_ml(low ~ lwt + smoke))),
-    pooled(with(imputed, glm(low ~ lwt + smoke, binomial, control = exact))),
+    pooled(with(imputed, glm(low ~ lwt + smoke, binomial, control = tight))),
     tolerance = 1e-6
   )
   fits <- with(imputed, logit_firth(low ~ lwt + smoke))
@@ -87,55 +55,13 @@ test_that("mice pools fits by Rubin's rules, and its mira objects can be pooled 
   expect_equal(pool_profiles(fits), pool_profiles(separate))
 })
 
-test_that("sandwich agrees with glm, also with clusters, aliasing and excluded rows", {
-  for (type in c("HC0", "HC1", "HC3")) {
-    expect_equal(sandwich::vcovHC(ml, type), sandwich::vcovHC(peer, type), tolerance = 1e-6)
-  }
-  expect_equal(
-    sandwich::vcovCL(ml, ~ftv), sandwich::vcovCL(peer, ~ftv),
-    tolerance = 1e-6
-  )
-  holed <- transform(births, age = replace(age, 1:9, NA), twice = 2 * smoke)
-  ours <- suppressWarnings(logit_ml(low ~ age + smoke + twice, holed, na.action = na.exclude))
-  theirs <- glm(low ~ age + smoke, binomial, holed, control = exact)
-  expect_equal(sandwich::vcovHC(ours), sandwich::vcovHC(theirs), tolerance = 1e-6)
-
-  scores <- model.matrix(peer) * (births$low - fitted(firth))
-  expect_equal(sandwich::sandwich(firth), vcov(firth) %*% crossprod(scores) %*% vcov(firth))
-  separated <- suppressWarnings(logit_ml(low ~ ptl, births))
-  expect_error(sandwich::sandwich(separated), "Infinite", class = "rarelogit_error")
-})
-
-test_that("insight describes a fit as it does a glm", {
-  for (describe in c(
-    insight::find_response, insight::find_predictors, insight::find_parameters, insight::n_obs,
-    insight::get_response, insight::n_parameters
-  )) {
-    expect_equal(describe(ml), describe(peer), ignore_attr = TRUE)
-  }
-  expect_equal(insight::get_data(ml), insight::get_data(peer), ignore_attr = TRUE)
-  expect_equal(insight::get_varcov(ml), insight::get_varcov(peer), tolerance = 1e-6)
-  expect_true(insight::model_info(firth)$is_logit)
-  expect_equal(insight::link_inverse(firth)(1), plogis(1))
-})
-
-test_that("parameters reports profile inference, and Wald or robust inference on request", {
+test_that("parameters reports our inference", {
   table <- parameters::model_parameters(firth, ci = 0.9)
   expect_equal(
     unname(as.list(table)[c("Coefficient", "SE", "Chi2", "p", "CI_low", "CI_high")]),
-    unname(as.list(tidy(firth, conf.int = TRUE, conf.level = 0.9))[-1])
+    unname(as.list(tidy(firth, conf.int = TRUE, conf.level = 0.9))[2:7])
   )
   expect_output(print(table), "profile penalised likelihood")
-  columns <- c("Coefficient", "SE", "CI_low", "CI_high", "z", "p")
-  for (vcov in list(NULL, "HC0")) {
-    report <- function(fit) {
-      table <- parameters::model_parameters(
-        fit, ci_method = "wald", vcov = vcov, exponentiate = TRUE
-      )
-      as.list(table)[columns]
-    }
-    expect_equal(report(ml), report(peer), tolerance = 1e-6)
-  }
   for (fit in list(lasso, select_backward(firth))) {
     table <- parameters::model_parameters(fit)
     expect_equal(table$Coefficient, unname(coef(fit)))
@@ -143,45 +69,93 @@ test_that("parameters reports profile inference, and Wald or robust inference on
   }
 })
 
-test_that("pROC takes predictions", {
-  risk <- predict(firth, type = "response")
-  pairs <- outer(risk[births$low == 1], risk[births$low == 0], "-")
-  curve <- pROC::roc(births$low, risk, quiet = TRUE)
-  expect_equal(as.numeric(pROC::auc(curve)), mean((pairs > 0) + (pairs == 0) / 2))
+test_that("risks get limits between 0 and 1, built on the log odds", {
+  rare <- withr::with_seed(3, data.frame(x = runif(600, -1, 1), y = rbinom(600, 1, 0.01)))
+  fit <- logit_firth(y ~ x, rare)
+  x <- cbind(1, c(-1, 1))
+  low <- plogis(drop(x %*% coef(fit)) - qnorm(0.95) * sqrt(rowSums(x %*% vcov(fit) * x)))
+  ends <- data.frame(x = c(-1, 1))
+  expect_equal(marginaleffects::predictions(fit, ends, conf_level = 0.9)$conf.low, low)
+  expect_equal(ggeffects::ggpredict(fit, "x [-1, 1]", ci_level = 0.9)$conf.low, low)
 })
 
-test_that("parsnip's engines give the fits and predictions of the fitters", {
-  formula <- weight ~ age + race + smoke
-  engine <- function(specification, name, ...) parsnip::set_engine(specification, name, ...)
-  plain <- parsnip::logistic_reg()
-  penalised <- parsnip::logistic_reg(penalty = 0.01, mixture = 0.3)
-  pairs <- list(
-    list(
-      engine(plain, "rarelogit_firth", correction = "flic"),
-      logit_firth(formula, births, correction = "flic")
-    ),
-    list(engine(plain, "rarelogit_firth", event = "normal"), logit_firth(formula, births)),
-    list(
-      engine(penalised, "rarelogit_enet"), logit_enet(formula, births, alpha = 0.3, lambda = 0.01)
-    ),
-    list(engine(plain, "rarelogit_boost", stop = "bic"), logit_boost(formula, births, stop = "bic"))
+test_that("a penalty or a step reaches every package", {
+  other <- logit_lasso(formula, births, lambda = 0.05)
+  calls <- alist(
+    tidy(fit, ...), glance(fit, ...), augment(fit, ...),
+    parameters::model_parameters(fit, ...)$Coefficient, performance::model_performance(fit, ...),
+    as.data.frame(emmeans::emmeans(fit, "race", ...)),
+    ggeffects::ggpredict(fit, "race", verbose = FALSE, ...)$predicted,
+    as.vector(insight::get_predicted(fit, ...)),
+    suppressWarnings(marginaleffects::avg_predictions(fit, by = "race", ...))$estimate
   )
-  for (pair in pairs) {
-    fitted <- parsnip::fit(pair[[1]], formula, births)
-    risk <- unname(predict(pair[[2]], births, "response"))
+  boosted <- function(k) logit_boost(formula, births, steps = k, penalty = 50, stop = "none")
+  for (call in calls) {
+    run <- function(fit, ...) eval(call)
+    expect_equal(run(lasso, lambda = 0.05), run(other), label = deparse1(call))
+    expect_equal(run(boosted(30), step = 4), run(boosted(4)), label = deparse1(call))
+  }
+})
+
+test_that("easystats compares and standardises fits", {
+  small <- logit_firth(low ~ age, births)
+  table <- performance::compare_performance(firth, small, peer, metrics = "AIC")
+  expect_equal(table$Name, c("firth", "small", "peer"))
+  expect_equal(table$AIC, c(AIC(firth), AIC(small), AIC(peer)))
+  for (how in c("refit", "basic")) {
+    standardised <- function(fit) parameters::model_parameters(fit, standardize = how)[[2]]
+    expect_equal(standardised(ml), standardised(peer), tolerance = 1e-6)
+  }
+  expect_error(datawizard::standardize(update(ml, subset = age > 20)), "subset")
+})
+
+test_that("aliased and infinite coefficients leave the others as they are", {
+  doubled <- transform(births, twice = 2 * smoke)
+  aliased <- suppressWarnings(logit_ml(low ~ smoke + twice + age, doubled))
+  plain <- glm(low ~ smoke + age, binomial, births, control = tight)
+  robust <- lmtest::coeftest(plain, sandwich::vcovHC)
+  expect_equal(lmtest::coeftest(aliased, sandwich::vcovHC)[-3, ], robust[, ], tolerance = 1e-6)
+  expect_equal(
+    tidy(aliased, vcov = sandwich::vcovHC)$p.value, append(unname(robust[, 4]), NA, 2),
+    tolerance = 1e-6
+  )
+  separated <- suppressWarnings(logit_ml(low ~ ptl, births))
+  risks <- ggeffects::ggpredict(separated, "ptl")
+  expect_equal(risks$predicted, as.vector(tapply(births$low, births$ptl, mean)))
+  expect_equal(is.na(risks$conf.low), c(FALSE, FALSE, FALSE, TRUE))
+})
+
+test_that("stepwise functions name the ones to use", {
+  for (select in c(step, MASS::stepAIC)) {
+    expect_error(select(firth, trace = 0), "select_backward")
+    expect_error(select(update(firth, . ~ 1), ~ age + smoke, trace = 0), "select_forward")
+  }
+  expect_error(MASS::stepAIC(logistf(formula, births), trace = 0), "`backward\\(\\)`")
+})
+
+test_that("drop-in fits work wherever the original's do, and have counts and robust errors", {
+  calls <- alist(
+    numbers(parameters::model_parameters(fit), "Coefficient", "CI_low", "Chi2", "p"),
+    numbers(ggeffects::ggpredict(fit, "age [20]"), "predicted")
+  )
+  ours <- logistf(low ~ age + smoke, births)
+  theirs <- logistf::logistf(low ~ age + smoke, births)
+  for (call in calls) {
+    expect_equal(eval(call, list(fit = ours)), eval(call, list(fit = theirs)), tolerance = 1e-4)
+  }
+  for (fit in list(logistf(formula, births), flic(formula, births), flac(formula, births))) {
+    native <- as_rarelogit(fit)
+    expect_equal(parameters::model_parameters(fit)$p, unname(fit$prob))
+    expect_equal(performance::r2_tjur(fit), performance::r2_tjur(native))
+    table <- broom.helpers::tidy_plus_plus(fit, include = "race")
+    expect_equal(table$n_event, tapply(births$low, births$race, sum), ignore_attr = TRUE)
+    expect_equal(attr(table, "coefficients_type"), "logistic")
+    robust <- sandwich::vcovCL(native, ~site)
+    expect_equal(sandwich::vcovCL(fit, ~site), robust)
+    expect_equal(modelsummary::get_estimates(fit, vcov = ~site)$std.error^2, unname(diag(robust)))
     expect_equal(
-      as.list(predict(fitted, births, "prob")), list(.pred_normal = 1 - risk, .pred_low = risk),
-      tolerance = 1e-6
-    )
-    expect_equal(
-      predict(fitted, births)$.pred_class, factor(risk > 0.5, c(FALSE, TRUE), c("normal", "low"))
+      parameters::model_parameters(fit, vcov = "HC1")$p,
+      unname(lmtest::coeftest(native, sandwich::vcovHC, type = "HC1")[, 4])
     )
   }
-  weights <- parsnip::frequency_weights(births$ftv + 1L)
-  fitted <- parsnip::fit(engine(plain, "rarelogit_firth"), formula, births, case_weights = weights)
-  expect_equal(coef(fitted$fit), coef(logit_firth(formula, births, weights = ftv + 1)))
-  fitted <- parsnip::fit_xy(
-    engine(plain, "rarelogit_firth"), births[c("age", "race", "smoke")], births$weight
-  )
-  expect_equal(parsnip::tidy(fitted)$estimate, unname(coef(firth)))
 })

@@ -1,0 +1,29 @@
+# Methods for modelsummary and for broom.helpers, on which gtsummary builds. They set the names and
+# arguments.
+# nolint start: object_name_linter, object_length_linter.
+
+#' @exportS3Method broom.helpers::model_get_coefficients_type
+model_get_coefficients_type.rarelogit_fit <- function(model) "logistic"
+
+#' @exportS3Method broom.helpers::model_get_response
+model_get_response.rarelogit_fit <- function(model) model$model$y
+
+#' @exportS3Method broom.helpers::model_get_weights
+model_get_weights.rarelogit_fit <- function(model) model$model$trials
+
+#' @exportS3Method broom.helpers::model_get_n
+model_get_n.rarelogit_fit <- function(model) {
+  with_event_counts(NextMethod(), model, model$model$events)
+}
+
+#' @exportS3Method modelsummary::glance_custom
+glance_custom.rarelogit_fit <- function(x, ...) {
+  data.frame(logLik = as.double(stats::logLik(x)))
+}
+
+# nolint end
+
+with_event_counts <- function(counts, fit, events) {
+  counts$n_event <- colSums(broom.helpers::model_compute_terms_contributions(fit) * events)
+  structure(counts, N_event = sum(events))
+}

@@ -1,0 +1,174 @@
+# Methods for packages that make their own Wald inference from estimates and a covariance: lmtest,
+# emmeans, marginaleffects, ggeffects and insight. They set the names and arguments.
+# nolint start: object_name_linter, object_length_linter.
+
+#' @exportS3Method lmtest::coeftest
+coeftest.rarelogit_fit <- function(x, vcov. = NULL, df = Inf, ..., save = FALSE) {
+  lmtest::coeftest.default(x, wald_covariance(x, vcov., ...), df, save = save)
+}
+
+#' @exportS3Method lmtest::coefci
+coefci.rarelogit_fit <- function(x, parm = NULL, level = 0.95, vcov. = NULL, df = Inf, ...) {
+  lmtest::coefci.default(x, parm, level, wald_covariance(x, vcov., ...), df)
+}
+
+#' @exportS3Method emmeans::recover_data
+recover_data.rarelogit_fit <- function(object, data = NULL, ...) {
+  terms <- stats::delete.response(stats::terms(object))
+  weights <- if (is.null(data)) object$model$trials
+  if (is.null(data)) data <- source_variables(object)
+  call <- stats::getCall(object)
+  call[c("weights", "subset")] <- NULL
+  emmeans::recover_data(call, terms, NULL, data = data, pwts = weights, ...)
+}
+
+#' @exportS3Method emmeans::emm_basis
+emm_basis.rarelogit_fit <- function(object, trms, xlev, grid, ...) {
+  object <- tuned_fit(object, ...)
+  model <- object$model
+  rows <- new_model_data(model, grid, offset = numeric(nrow(grid)))
+  basis <- list(
+    X = design_matrix(model, rows$x, rows$n), bhat = object$finite_coefficients,
+    nbasis = matrix(NA), dffun = function(k, dfargs) Inf, dfargs = list(),
+    misc = emmeans::.std.link.labels(stats::binomial(), list())
+  )
+  if (!all(is.finite(object$coefficients))) {
+    # Only what the rows that are not separated determine has a finite estimate.
+    informative <- model$trials > 0 & is.finite(limiting_predictor(object))
+    basis$nbasis <- estimability::nonest.basis(qr(design_matrix(model) * informative))
+  }
+  basis$V <- if ("vcov." %in% ...names()) {
+    over_all_columns(object, emmeans::.my.vcov(object, ...))
+  } else if (inherits(object, "rarelogit_likelihood")) {
+    finite_covariance(object)
+  } else {
+    matrix(NA_real_, ncol(basis$X), ncol(basis$X))
+  }
+  basis
+}
+
+#' @exportS3Method marginaleffects::set_coef
+set_coef.rarelogit_fit <- function(model, coefs, ...) {
+  coefs <- coefs[is.finite(coefs)]
+  positions <- match(without_backticks(names(coefs)), without_backticks(model$model$names))
+  model$coefficients[positions] <- coefs
+  model$finite_coefficients[positions] <- coefs
+  model
+}
+
+#' @exportS3Method marginaleffects::get_coef
+get_coef.rarelogit_fit <- function(model, ...) stats::coef(model, complete = FALSE)
+
+#' @exportS3Method marginaleffects::get_vcov
+get_vcov.rarelogit_fit <- function(model, vcov = NULL, ...) {
+  # marginaleffects would turn a refusal into a warning, and go on with the plain covariance.
+  if (is.character(vcov) || inherits(vcov, "formula")) sound_scores(model)
+  if (inherits(model, "rarelogit_likelihood") || is.matrix(vcov)) NextMethod()
+}
+
+#' @exportS3Method marginaleffects::get_predict
+get_predict.rarelogit_fit <- function(model, newdata = NULL, type = "response", mfx = NULL, ...) {
+  type <- check_choice(type, "type", c("response", "link"))
+  estimate <- unname(stats::predict(tuned_fit(model, ...), newdata, type))
+  table <- data.frame(rowid = newdata[["rowid"]] %||% seq_along(estimate), estimate = estimate)
+  if (wants_risk_limits(model, mfx)) {
+    limits <- stats::predict(model, newdata, type, interval = "confidence", level = mfx@conf_level)
+    table[c("conf.low", "conf.high")] <- limits[c("lwr", "upr")]
+  }
+  table
+}
+
+#' @exportS3Method ggeffects::get_predictions
+get_predictions.rarelogit_fit <- function(model, data_grid, ci_level = 0.95, type = "fixed",
+                                          vcov = NULL, vcov_args = NULL, interval = "confidence",
+                                          link_inverse = stats::plogis, ...) {
+  check_choice(type, "type", "fixed")
+  check_choice(interval, "interval", "confidence")
+  link <- wald_predictions(tuned_fit(model, ...), data_grid, ci_level, vcov, vcov_args)
+  data_grid[c("predicted", "conf.low", "conf.high")] <- lapply(link[1:3], link_inverse)
+  structure(data_grid, std.error = link$error)
+}
+
+#' @exportS3Method insight::get_predicted
+get_predicted.rarelogit_fit <- function(x, data = NULL, predict = "expectation", ci = NULL,
+                                        vcov = NULL, vcov_args = NULL, newdata = NULL, ...) {
+  predict <- list(...)[["type"]] %||% predict
+  if (!isTRUE(predict %in% c("expectation", "response", "link"))) {
+    return(NextMethod())
+  }
+  data <- data %||% newdata
+  link <- wald_predictions(tuned_fit(x, ...), data, ci, vcov, vcov_args)
+  scale <- if (predict == "link") identity else stats::plogis
+  slope <- if (predict == "link") 1 else stats::dlogis(link$fit)
+  limits <- data.frame(SE = slope * link$error)
+  limits[c("CI_low", "CI_high")] <- lapply(link[c("low", "high")], scale)
+  structure(
+    scale(link$fit), ci_data = if (!is.null(ci)) limits, ci = ci, predict = predict,
+    data = data %||% insight::get_data(x), class = c("get_predicted", "numeric")
+  )
+}
+
+# nolint end
+
+# The log odds and their limits, which are NA without a `level` or a valid covariance. `vcov` and
+# `vcov_args` are insight's.
+wald_predictions <- function(fit, newdata, level, vcov, vcov_args) {
+  rows <- prediction_rows(fit, newdata)
+  link <- limiting_predictor(fit, rows)
+  error <- NA * link
+  if (is.numeric(level) && (!is.null(vcov) || inherits(fit, "rarelogit_likelihood"))) {
+    check_number(level, "ci", 0, 1, open = TRUE)
+    covariance <- if (is.null(vcov)) {
+      finite_covariance(fit)
+    } else {
+      over_all_columns(fit, insight::get_varcov(fit, vcov = vcov, vcov_args = vcov_args))
+    }
+    errors <- row_errors(design_matrix(fit$model, rows$x, rows$n), covariance)
+    error[is.finite(link)] <- errors[is.finite(link)]
+  }
+  margin <- stats::qnorm((1 + level %||% NA) / 2) * error
+  list(fit = link, low = link - margin, high = link + margin, error = error)
+}
+
+# marginaleffects builds the limits of a risk on the log odds only for the classes that it lists.
+# For others they can be negative, so a plain `predictions()` is handed ours.
+wants_risk_limits <- function(fit, mfx) {
+  plain <- list(type = NULL, vcov = TRUE, df = Inf, hypothesis = NULL, by = FALSE)
+  !is.null(mfx) && inherits(fit, "rarelogit_likelihood") &&
+    mfx@calling_function == "predictions" && identical(as.list(mfx@call)[names(plain)], plain)
+}
+
+# `vcov` is NULL for the fit's own, a matrix, or a function of the fit and of `...`.
+wald_covariance <- function(fit, vcov = NULL, ...) {
+  if (is.function(vcov)) vcov <- vcov(fit, ...) else reject_arguments(...)
+  if (is.null(vcov)) {
+    return(stats::vcov(fit))
+  }
+  covariance <- over_all_columns(fit, vcov)
+  unknown <- !is.finite(fit$coefficients)
+  covariance[unknown, ] <- covariance[, unknown] <- NA
+  covariance
+}
+
+# A covariance from elsewhere, in the order of the coefficients, with 0 for the aliased ones.
+over_all_columns <- function(fit, covariance) {
+  names <- names(fit$coefficients)
+  known <- which(!is.na(fit$coefficients))
+  positions <- if (!is.null(colnames(covariance))) {
+    match(without_backticks(names[known]), without_backticks(colnames(covariance)))
+  } else if (NCOL(covariance) == length(names)) {
+    known
+  } else if (NCOL(covariance) == length(known)) {
+    seq_along(known)
+  }
+  is_square <- is.matrix(covariance) && is.numeric(covariance) && diff(dim(covariance)) == 0L
+  if (!is_square || is.null(positions) || anyNA(positions)) {
+    abort(
+      "`vcov` must be a covariance matrix of ", quote_names(names[known]),
+      ", or a function such as `sandwich::vcovHC` that gives one."
+    )
+  }
+  whole <- matrix(0, length(names), length(names), dimnames = list(names, names))
+  whole[known, known] <- covariance[positions, positions]
+  whole
+}
