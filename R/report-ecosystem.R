@@ -101,6 +101,7 @@ extractAIC.rarelogit_fit <- function(fit, scale = 0, k = 2, ...) {
 
 # The variables that the formula names, as the user gave them, in the rows that were used.
 source_variables <- function(fit) {
+  check_fit(fit)
   model <- fit$model
   terms <- stats::terms(fit)
   names <- all.vars(attr(terms, "variables"))
@@ -147,9 +148,10 @@ tuned_fit <- function(fit, ..., lambda = NULL, penalty = NULL, step = NULL) {
   fit_model(fit$model, recipe, fit$call)
 }
 
-# All the columns of the original data, in the rows that were used.
+# All the columns of the user's data frame, if it is still there, in the rows that were used.
 other_variables <- function(fit) {
   model <- fit$model
-  columns <- Filter(function(value) NROW(value) == model$n_given, as.list(model$data))
+  data <- original_data(model)
+  columns <- if (is.data.frame(data)) as.list(data)
   if (is.null(model$rows)) columns else lapply(columns, take_rows, model$rows)
 }

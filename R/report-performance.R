@@ -67,7 +67,7 @@ performance_logloss.rarelogit_fit <- function(model, ...) fit_measures(model, ..
 
 fit_measures <- function(fit, ...) {
   if (inherits(fit, "rarelogit_logistf")) fit <- refit_natively(fit)
-  fit <- tuned_fit(fit, ...)
+  fit <- tuned_fit(check_fit(fit, "model"), ...)
   events <- fit$model$events
   others <- fit$model$trials - events
   n <- sum(fit$model$trials)

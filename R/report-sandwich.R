@@ -40,7 +40,8 @@ vcovBS.rarelogit_fit <- function(x, cluster = NULL, R = 250, ...) {
   }
   stand_in <- list(
     coefficients = x$coefficients, x = matrix(0, n, 0L), y = seq_len(n), prior.weights = rep(1, n),
-    method = refit, terms = x$model$terms, call = stats::getCall(x), na.action = x$na.action
+    terms = if (!is.null(x$model$terms)) stats::terms(x), call = stats::getCall(x),
+    na.action = x$na.action, method = refit
   )
   sandwich::vcovBS(structure(stand_in, class = c("glm", "lm")), cluster, R, ...)
 }
