@@ -49,7 +49,8 @@
 #'   * `path`: a data frame of `lambda`, `df` (the number of slopes that are not 0), `deviance`, and
 #'     after cross-validation `cv_mean` and `cv_se`;
 #'   * `folds`: after cross-validation of unweighted 0/1 data, an integer matrix of each row's fold,
-#'     with a column per repeat;
+#'     with a column per repeat. It keeps the first repeat, and as many more as fit in 10 million
+#'     cells;
 #'   * `alpha`.
 #'
 #'   A constant column gets 0. [coef()][coef.rarelogit_fit] solves at any other penalty.

@@ -53,7 +53,7 @@
 #' | Columns behind `.` in a formula | 10,000; matrix input has no such limit |
 #' | Cells that factors and interactions expand to | 2 billion |
 #' | Coefficients that a fit must solve for at once | 20,000 |
-#' | Observations that weights stand for, when resampled | 20 million |
+#' | Observations that weights stand for, when resampled | 1e15 |
 #' | Values of `lambda` | 10,000 |
 #' | `repeats` | 1,000 |
 #' | Boosting `steps` | 1 million |

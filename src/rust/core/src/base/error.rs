@@ -24,7 +24,7 @@ pub enum Error {
     NotConverged,
     TooFewForFolds,
     TooManyToResample {
-        limit: usize,
+        limit: u64,
     },
     TooManyCoefficients {
         coefficients: usize,
@@ -72,7 +72,7 @@ impl fmt::Display for Error {
             Self::TooManyToResample { limit } => {
                 write!(
                     f,
-                    "The `weights` stand for more than {limit} observations, too many to resample."
+                    "The `weights` stand for more than {limit:e} observations, too many to resample."
                 )
             }
             Self::TooManyCoefficients { coefficients, limit } => write!(

@@ -1,11 +1,11 @@
 //! Threads, progress and interruption.
 
 use std::cell::Cell;
+use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::thread;
 use std::time::{Duration, Instant};
-
-use rayon::prelude::*;
 
 use crate::base::error::{Error, Result};
 
@@ -101,47 +101,57 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// The pool lives for one call, because rayon's global pool hangs in a forked process.
+/// Tasks start in index order, and none starts after one has failed. The threads live for one call,
+/// because a lasting pool hangs in a forked process.
 fn map_in_pool<T: Send>(
     threads: usize,
     watcher: &Watcher,
     count: usize,
     task: &(impl Fn(usize, &Runner) -> Result<T> + Sync),
 ) -> Result<Vec<T>> {
-    let (stop, done) = (&AtomicBool::new(false), &AtomicUsize::new(0));
-    let run = |index| {
-        let worker = Runner(Role::Worker { stop });
-        let result = worker.check().and_then(|()| task(index, &worker));
-        done.fetch_add(1, Relaxed);
-        result
-    };
-    let supervise = |pool: &rayon::ThreadPool| {
-        pool.in_place_scope(|scope| {
-            let (sender, receiver) = channel::<Vec<Result<T>>>();
-            scope.spawn(move |_| {
-                let _ = sender.send((0..count).into_par_iter().with_max_len(1).map(run).collect());
-            });
-            loop {
-                match receiver.recv_timeout(POLL_INTERVAL) {
-                    Ok(results) if !stop.load(Relaxed) => return results.into_iter().collect(),
-                    Err(RecvTimeoutError::Timeout) => {
-                        watcher.progress.set(Progress { done: done.load(Relaxed), total: count });
-                        if !stop.load(Relaxed) && watcher.poll().is_err() {
-                            stop.store(true, Relaxed);
-                        }
-                    }
-                    // After a worker's panic, the scope resumes it here.
-                    _ => return Err(Error::Interrupted),
-                }
+    let (stop, next, done) = (&AtomicBool::new(false), &AtomicUsize::new(0), &AtomicUsize::new(0));
+    let work = |_running: Sender<()>| {
+        let (worker, mut results) = (Runner(Role::Worker { stop }), Vec::new());
+        loop {
+            let index = next.fetch_add(1, Relaxed);
+            if index >= count {
+                return results;
             }
-        })
+            let result = worker.check().and_then(|()| task(index, &worker));
+            if result.is_err() {
+                next.store(count, Relaxed);
+            }
+            results.push((index, result));
+            done.fetch_add(1, Relaxed);
+        }
     };
-    rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .build_scoped(|thread| thread.run(), supervise)
-        .map_err(|_| {
-            Error::Invalid("Threads cannot be started. Set `options(rarelogit.threads = 1)`.")
-        })?
+    let mut results = thread::scope(|scope| {
+        // Nothing is sent: the channel closes when the last worker returns or panics.
+        let (running, all_done) = channel();
+        let start =
+            |running| thread::Builder::new().spawn_scoped(scope, move || work(running)).ok();
+        let workers: Vec<_> = std::iter::repeat_n(running, threads).map_while(start).collect();
+        if workers.is_empty() {
+            return Err(Error::Invalid(
+                "Threads cannot be started. Set `options(rarelogit.threads = 1)`.",
+            ));
+        }
+        while all_done.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
+            watcher.progress.set(Progress { done: done.load(Relaxed), total: count });
+            if !stop.load(Relaxed) && watcher.poll().is_err() {
+                stop.store(true, Relaxed);
+            }
+        }
+        let finished = workers.into_iter().map(|worker| worker.join());
+        Ok(finished
+            .flat_map(|own| own.unwrap_or_else(|panic| resume_unwind(panic)))
+            .collect::<Vec<_>>())
+    })?;
+    if stop.load(Relaxed) {
+        return Err(Error::Interrupted);
+    }
+    results.sort_unstable_by_key(|(index, _)| *index);
+    results.into_iter().map(|(_, result)| result).collect()
 }
 
 #[cfg(test)]
@@ -153,6 +163,15 @@ mod tests {
         let watcher = Watcher::new(&|_| true);
         let squares = Runner::new(2, &watcher).map(100, POOL_THRESHOLD, |i, _| Ok(i * i));
         assert_eq!(squares, Ok((0..100).map(|i| i * i).collect()));
+    }
+
+    #[test]
+    fn the_first_failure_is_reported_and_ends_the_loop() {
+        let watcher = Watcher::new(&|_| true);
+        let task =
+            |column, _: &Runner| if column < 7 { Ok(()) } else { Err(Error::NonFinite { column }) };
+        let result = Runner::new(3, &watcher).map(1 << 40, POOL_THRESHOLD, task);
+        assert_eq!(result, Err(Error::NonFinite { column: 7 }));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Outcomes as events and trials.
 
-use super::Unit;
+use super::Observation;
 use crate::base::error::{Error, Result};
 use crate::matrix::linalg::sum;
 
@@ -19,11 +19,11 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn tally(rows: usize, units: impl IntoIterator<Item = Unit>) -> Self {
+    pub fn tally(rows: usize, observations: impl IntoIterator<Item = Observation>) -> Self {
         let mut counts = Self { events: vec![0.0; rows], trials: vec![0.0; rows] };
-        for unit in units {
-            counts.events[unit.row as usize] += unit.events;
-            counts.trials[unit.row as usize] += unit.trials;
+        for one in observations {
+            counts.events[one.row as usize] += one.events;
+            counts.trials[one.row as usize] += one.trials;
         }
         counts
     }

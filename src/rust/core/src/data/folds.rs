@@ -1,14 +1,18 @@
 //! Splits a sample into training and held-out parts.
 
-use rand::seq::SliceRandom;
+use std::borrow::Cow;
 
+use super::Counts;
+use super::deal::{Deck, members_in_fold};
+use super::sample::Sample;
+use super::units::{Observation, Record, Weights, count_members, distinct};
 use crate::base::error::{Error, Result};
-use crate::base::random::Rng;
+use crate::base::random::{self, Rng};
 use crate::base::runner::Runner;
-use crate::data::Counts;
-use crate::data::Unit;
-use crate::data::sample::Sample;
 use crate::matrix::design::{Design, padded};
+
+/// The most fold numbers that are reported, if there are several repeats: 40 MB.
+const MAX_REPORTED: usize = 10_000_000;
 
 #[derive(Clone, Debug)]
 pub enum Folds {
@@ -26,11 +30,23 @@ pub enum Folds {
 /// One or several complete partitions of a sample.
 pub struct Splits<'a> {
     sample: &'a Sample<'a>,
-    units: Vec<Unit>,
-    /// Per repeat, the fold of each unit.
-    pub assignments: Vec<Vec<u32>>,
+    records: Cow<'a, [Record]>,
+    partition: Partition,
+    repeats: usize,
     /// Per repeat.
     pub folds: usize,
+}
+
+enum Partition {
+    /// The fold of each record.
+    Given(Vec<u32>),
+    Shuffled(Deck),
+    /// Of records with several members, who go their own ways.
+    Divided {
+        seed: u64,
+    },
+    /// Every unit is a fold. The members of a record would give the same fit, so they share a split.
+    LeaveOneOut,
 }
 
 /// The rows that a fold holds out, as a small design of their own.
@@ -46,85 +62,109 @@ pub struct HeldOut {
 
 impl<'a> Splits<'a> {
     pub fn new(sample: &'a Sample, folds: &Folds, rng: &mut Rng) -> Result<Self> {
-        let fold_count = |ids: &[u32]| ids.iter().max().map_or(0, |&last| last as usize + 1);
-        if let Folds::Given(ids) = folds
-            && sample.is_whole()
-        {
-            let units = sample.data.observations.clone();
-            if ids.len() != units.len() || !(2..=units.len()).contains(&fold_count(ids)) {
-                return Err(Error::Invalid(
-                    "`folds` must give each row a fold, and name at least two.",
-                ));
-            }
-            let is_in_one_fold = |weight: fn(&Unit) -> f64| {
-                let mut folds = units
-                    .iter()
-                    .zip(ids)
-                    .filter(|(unit, _)| weight(unit) > 0.0)
-                    .map(|(_, fold)| fold);
-                folds.next().is_none_or(|first| folds.all(|fold| fold == first))
-            };
-            if is_in_one_fold(|unit| unit.events)
-                && is_in_one_fold(|unit| unit.trials - unit.events)
-            {
-                return Err(Error::TooFewForFolds);
-            }
-            return Ok(Self {
-                sample,
-                units,
-                assignments: vec![ids.clone()],
-                folds: fold_count(ids),
-            });
-        }
-        let units = sample.units()?.into_owned();
-        let (mut events, mut others): (Vec<usize>, Vec<usize>) =
-            (0..units.len()).partition(|&k| units[k].is_event());
-        if sample.is_whole() && events.len().min(others.len()) < 2 {
+        let (count, repeats) = match folds {
+            Folds::Given(ids) if sample.is_whole() => return Self::given(sample, ids),
+            Folds::Given(ids) => (Some(fold_count(ids)), 1),
+            Folds::Stratified { count, repeats } => (Some(*count), (*repeats).max(1)),
+            Folds::LeaveOneOut => (None, 1),
+        };
+        let mut records = sample.records()?;
+        let units = count_members(&*records) as usize;
+        let events = count_members(records.iter().filter(|record| record.is_event())) as usize;
+        if sample.is_whole() && events.min(units - events) < 2 {
             return Err(Error::TooFewForFolds);
         }
-        let (count, repeats) = match folds {
-            Folds::Stratified { count, repeats } => {
-                ((*count).clamp(2, units.len().max(2)), (*repeats).max(1))
+        let folds = count.map_or(units, |count| count.clamp(2, units.max(2)));
+        let (partition, repeats) = match count {
+            Some(_) if units == records.len() => {
+                (Partition::Shuffled(Deck::new(&records, folds, repeats, rng)), repeats)
             }
-            Folds::Given(ids) => (fold_count(ids).clamp(2, units.len().max(2)), 1),
-            Folds::LeaveOneOut => {
-                let assignments = vec![(0..units.len() as u32).collect()];
-                return Ok(Self { sample, folds: units.len(), units, assignments });
+            Some(_) if folds < units => {
+                (Partition::Divided { seed: rand::Rng::next_u64(rng) }, repeats)
+            }
+            _ => {
+                if sample.data.units.weights == Weights::Counts {
+                    records = distinct(records.into_owned()).into();
+                }
+                (Partition::LeaveOneOut, 1)
             }
         };
-        let mut deal = || {
-            events.shuffle(rng);
-            others.shuffle(rng);
-            let mut assignment = vec![0; units.len()];
-            for (&unit, fold) in events.iter().chain(&others).zip((0..count as u32).cycle()) {
-                assignment[unit] = fold;
-            }
-            assignment
+        Ok(Self { sample, records, partition, repeats, folds })
+    }
+
+    fn given(sample: &'a Sample, ids: &[u32]) -> Result<Self> {
+        let (observations, folds) = (&sample.data.observations, fold_count(ids));
+        if ids.len() != observations.len() || !(2..=ids.len()).contains(&folds) {
+            return Err(Error::Invalid(
+                "`folds` must give each row a fold, and name at least two.",
+            ));
+        }
+        let is_in_one_fold = |weight: fn(&Observation) -> f64| {
+            let rows = observations.iter().zip(ids);
+            let mut folds = rows.filter(|(one, _)| weight(one) > 0.0).map(|(_, fold)| fold);
+            folds.next().is_none_or(|first| folds.all(|fold| fold == first))
         };
-        let assignments = (0..repeats).map(|_| deal()).collect();
-        Ok(Self { sample, units, assignments, folds: count })
+        if is_in_one_fold(|one| one.events) && is_in_one_fold(|one| one.trials - one.events) {
+            return Err(Error::TooFewForFolds);
+        }
+        let records = observations.iter().copied().map(Record::single).collect();
+        let partition = Partition::Given(ids.to_vec());
+        Ok(Self { sample, records, partition, repeats: 1, folds })
     }
 
     /// The number of splits over all repeats.
     pub fn count(&self) -> usize {
-        self.folds * self.assignments.len()
+        match self.partition {
+            Partition::LeaveOneOut => self.records.len(),
+            _ => self.folds.saturating_mul(self.repeats),
+        }
     }
 
-    /// The training sample of a split, and the units that it holds out.
-    pub fn split(&self, index: usize) -> (Sample<'a>, Vec<Unit>) {
-        let (assignment, fold) =
-            (&self.assignments[index / self.folds], (index % self.folds) as u32);
-        let (mut training, mut held_out) = (self.units.clone(), vec![0; self.units.len()]);
-        // Without branches, which a random assignment would defeat.
-        let (mut kept, mut held) = (0, 0);
-        for (index, (&unit, &assigned)) in self.units.iter().zip(assignment).enumerate() {
-            (training[kept], held_out[held]) = (unit, index as u32);
-            kept += usize::from(assigned != fold);
-            held += usize::from(assigned == fold);
+    /// The fold of each row of unweighted data, in as many of the first repeats as are reported.
+    pub fn assignments(&self) -> Vec<Vec<u32>> {
+        if !self.sample.is_whole() || self.sample.data.units.weights != Weights::Absent {
+            return Vec::new();
         }
-        training.truncate(kept);
-        let held_out = held_out[..held].iter().map(|&index| self.units[index as usize]).collect();
-        (Sample::from_units(self.sample.data, training), held_out)
+        let assignment = |repeat| match &self.partition {
+            Partition::Given(ids) => ids.clone(),
+            Partition::Shuffled(deck) => deck.assignment(repeat).to_vec(),
+            _ => (0..self.folds as u32).collect(),
+        };
+        (0..(MAX_REPORTED / self.records.len()).clamp(1, self.repeats)).map(assignment).collect()
+    }
+
+    /// The training sample of a split, and what it is scored on.
+    pub fn split(&self, index: usize) -> (Sample<'a>, Vec<Observation>) {
+        let (repeat, fold) = (index / self.folds, index % self.folds);
+        let whole_records =
+            |ids: &[u32]| self.part(ids.iter().map(|&id| (id == fold as u32).into()));
+        match &self.partition {
+            Partition::Given(ids) => whole_records(ids),
+            Partition::Shuffled(deck) => whole_records(&deck.assignment(repeat)),
+            Partition::Divided { seed } => {
+                let seed = rand::Rng::next_u64(&mut random::stream(*seed, &[repeat as u64]));
+                let held = members_in_fold(&self.records, self.folds as u64, fold as u64, seed);
+                self.part(held.into_iter())
+            }
+            Partition::LeaveOneOut => {
+                let (training, _) = self.part((0..).map(|record| (record == index).into()));
+                (training, vec![self.records[index].total()])
+            }
+        }
+    }
+
+    /// Takes out so many members of each record.
+    fn part(&self, held: impl Iterator<Item = u64>) -> (Sample<'a>, Vec<Observation>) {
+        let (mut training, mut held_out) = (Vec::with_capacity(self.records.len()), Vec::new());
+        for (&Record { each, members }, held) in self.records.iter().zip(held) {
+            if held > 0 {
+                held_out.push(each.times(held as f64));
+            }
+            if held < members {
+                training.push(Record { each, members: members - held });
+            }
+        }
+        (Sample::from_records(self.sample.data, training), held_out)
     }
 
     /// Runs `score` on the training and held-out parts of every split, in parallel.
@@ -137,29 +177,33 @@ impl<'a> Splits<'a> {
         let cost =
             100 * (design.product_cost(&design.all_columns()) + design.width().pow(2).min(1 << 20));
         runner.map(self.count(), cost, |index, runner| {
-            let (training, units) = self.split(index);
-            score(&training, &self.held_out(index, units), runner)
+            let (training, held) = self.split(index);
+            score(&training, &self.held_out(index, held), runner)
         })
     }
 
-    fn held_out(&self, split: usize, mut units: Vec<Unit>) -> HeldOut {
+    fn held_out(&self, split: usize, mut held: Vec<Observation>) -> HeldOut {
         let data = self.sample.data;
-        units.sort_by_key(|unit| unit.row);
-        let mut rows: Vec<usize> = Vec::with_capacity(units.len());
-        for unit in &mut units {
-            if rows.last() != Some(&(unit.row as usize)) {
-                rows.push(unit.row as usize);
+        held.sort_by_key(|one| one.row);
+        let mut rows: Vec<usize> = Vec::with_capacity(held.len());
+        for one in &mut held {
+            if rows.last() != Some(&(one.row as usize)) {
+                rows.push(one.row as usize);
             }
-            unit.row = rows.len() as u32 - 1;
+            one.row = rows.len() as u32 - 1;
         }
         let mut offset: Vec<f64> = rows.iter().map(|&row| data.offset[row]).collect();
         offset.resize(padded(rows.len()), 0.0);
         HeldOut {
             split,
             design: data.design.select_rows(&rows),
-            counts: Counts::tally(offset.len(), units),
+            counts: Counts::tally(offset.len(), held),
             offset,
             rows,
         }
     }
+}
+
+fn fold_count(ids: &[u32]) -> usize {
+    ids.iter().max().map_or(0, |&last| last as usize + 1)
 }

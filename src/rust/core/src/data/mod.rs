@@ -2,6 +2,8 @@
 
 mod collapse;
 mod counts;
+mod deal;
+mod draws;
 pub mod folds;
 pub mod sample;
 mod standardise;
@@ -10,7 +12,7 @@ mod units;
 pub use counts::{Counts, Outcomes};
 use standardise::Predictor;
 pub use standardise::Scaling;
-pub use units::Unit;
+pub use units::{Observation, Record, Units, Weights};
 
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::matrix::column::Column;
@@ -39,7 +41,8 @@ pub struct Data {
     /// Per design column.
     pub scalings: Vec<Scaling>,
     /// The input's rows, each pointing at its design row.
-    pub observations: Vec<Unit>,
+    pub observations: Vec<Observation>,
+    pub units: Units,
     counts: Counts,
 }
 
@@ -88,18 +91,19 @@ impl Data {
             Design::Dense(Dense::from_columns(rows, width, fill))
         };
 
-        let observation = |index: usize| Unit {
+        let observation = |index: usize| Observation {
             row: groups.as_ref().map_or(index as u32, |groups| groups.of_row[index]),
             events: input.events[index],
             trials: input.trials[index],
         };
-        let observations: Vec<Unit> = (0..height).map(observation).collect();
+        let observations: Vec<Observation> = (0..height).map(observation).collect();
         let mut offset = vec![0.0; design.rows()];
         for (observation, &value) in observations.iter().zip(input.offset.unwrap_or_default()) {
             offset[observation.row as usize] = value;
         }
         let counts = Counts::tally(design.rows(), observations.iter().copied());
-        Ok(Self { design, intercept: input.intercept, offset, scalings, observations, counts })
+        let (intercept, units) = (input.intercept, Units::of(&observations));
+        Ok(Self { design, intercept, offset, scalings, observations, units, counts })
     }
 
     /// Coefficients of the design's columns as coefficients of the input's.

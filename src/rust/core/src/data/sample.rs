@@ -2,15 +2,11 @@
 
 use std::borrow::Cow;
 
-use rand::RngExt;
-
-use super::{Counts, Data, Unit};
-use crate::base::error::{Error, Result};
+use super::units::{Observation, Record, count_members};
+use super::{Counts, Data, draws};
+use crate::base::error::Result;
 use crate::base::random::Rng;
 use crate::matrix::design::Moments;
-
-/// The most individuals that are resampled one by one.
-const MAX_INDIVIDUALS: usize = 20_000_000;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Spread {
@@ -24,41 +20,42 @@ pub struct Sample<'a> {
     pub data: &'a Data,
     pub counts: Cow<'a, Counts>,
     /// `None` for the whole data, whose units are listed only if it is resampled.
-    units: Option<Vec<Unit>>,
+    records: Option<Vec<Record>>,
 }
 
 impl Data {
     /// All the observations.
     pub fn sample(&self) -> Sample<'_> {
-        Sample { data: self, counts: Cow::Borrowed(&self.counts), units: None }
+        Sample { data: self, counts: Cow::Borrowed(&self.counts), records: None }
     }
 }
 
 impl<'a> Sample<'a> {
-    pub fn from_units(data: &'a Data, units: Vec<Unit>) -> Self {
-        let counts = Counts::tally(data.design.rows(), units.iter().copied());
-        Self { data, counts: Cow::Owned(counts), units: Some(units) }
+    pub(super) fn from_records(data: &'a Data, records: Vec<Record>) -> Self {
+        let counts = Counts::tally(data.design.rows(), records.iter().map(Record::total));
+        Self { data, counts: Cow::Owned(counts), records: Some(records) }
     }
 
     pub fn is_whole(&self) -> bool {
-        self.units.is_none()
+        self.records.is_none()
     }
 
     /// How many observations, or for a resample units, it has.
     pub fn observations(&self) -> usize {
-        self.units.as_ref().unwrap_or(&self.data.observations).len()
+        let units = |records| count_members(records) as usize;
+        self.records.as_ref().map_or(self.data.observations.len(), units)
     }
 
     /// The loss of fitting each observation's own proportion; 0 for binary outcomes.
     pub fn saturated_loss(&self) -> f64 {
-        let units = self.units.as_ref().unwrap_or(&self.data.observations);
-        let mixed = units.iter().filter(|unit| unit.events * (unit.trials - unit.events) > 0.0);
-        let part = |count: f64, trials: f64| -count * (count / trials).ln();
-        mixed
-            .map(|unit| {
-                part(unit.events, unit.trials) + part(unit.trials - unit.events, unit.trials)
-            })
-            .sum()
+        let loss = |Observation { events, trials, .. }| {
+            let part = |count: f64| -count * (count / trials).ln();
+            (events * (trials - events) > 0.0).then(|| part(events) + part(trials - events))
+        };
+        match &self.records {
+            Some(records) => records.iter().map(Record::total).filter_map(loss).sum(),
+            None => self.data.observations.iter().copied().filter_map(loss).sum(),
+        }
     }
 
     /// Of every design column, with the total weight as divisor.
@@ -75,47 +72,17 @@ impl<'a> Sample<'a> {
         moments.iter().map(spread).collect()
     }
 
-    /// What resampling draws, each unit holding only events or only non-events. Whole-number counts
-    /// stand for that many individuals; otherwise each observation keeps its weight.
-    pub fn units(&self) -> Result<Cow<'_, [Unit]>> {
-        if let Some(units) = &self.units {
-            return Ok(Cow::Borrowed(units));
+    /// What resampling draws.
+    pub fn records(&self) -> Result<Cow<'_, [Record]>> {
+        match &self.records {
+            Some(records) => Ok(Cow::Borrowed(records)),
+            None => self.data.units.records(&self.data.observations).map(Cow::Owned),
         }
-        let observations = &self.data.observations;
-        let is_whole = |count: f64| (count - (count + 0.5) as u64 as f64).abs() < 1e-9;
-        let individuals =
-            observations.iter().all(|unit| is_whole(unit.events) && is_whole(unit.trials));
-        if individuals
-            && self.counts.total_trials() > MAX_INDIVIDUALS.max(observations.len()) as f64
-        {
-            return Err(Error::TooManyToResample { limit: MAX_INDIVIDUALS });
-        }
-        let mut units = Vec::with_capacity(observations.len());
-        for &Unit { row, events, trials } in observations {
-            for (weight, outcome) in [(events, 1.0), (trials - events, 0.0)] {
-                let individual = Unit { row, events: outcome, trials: 1.0 };
-                if individuals {
-                    units.extend(std::iter::repeat_n(individual, (weight + 0.5) as usize));
-                } else if weight > 0.0 {
-                    units.push(individual.times(weight));
-                }
-            }
-        }
-        Ok(Cow::Owned(units))
     }
 
     /// A draw with replacement. Copies of a unit stay one unit, so cross-validation within the
     /// draw never tests on what it trained on.
     pub fn bootstrap(&self, rng: &mut Rng) -> Result<Self> {
-        let units = self.units()?;
-        let mut draws = vec![0_u32; units.len()];
-        for _ in 0..units.len() {
-            draws[rng.random_range(0..units.len())] += 1;
-        }
-        let drawn = units.iter().zip(draws).filter(|(_, draws)| *draws > 0);
-        Ok(Self::from_units(
-            self.data,
-            drawn.map(|(unit, draws)| unit.times(f64::from(draws))).collect(),
-        ))
+        Ok(Self::from_records(self.data, draws::with_replacement(&self.records()?, rng)))
     }
 }

@@ -4,3 +4,4 @@ mod elastic_net;
 mod invariance;
 mod likelihood;
 mod problem;
+mod resampling;

@@ -4,7 +4,7 @@ use super::{Glmnet, GlmnetFit};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random;
 use crate::base::runner::Runner;
-use crate::data::Unit;
+use crate::data::Observation;
 use crate::data::folds::{Folds, HeldOut, Splits};
 use crate::data::sample::Sample;
 use crate::likelihood::logistic::expit;
@@ -91,9 +91,9 @@ impl Validation {
             let own_row = |&index: &usize| {
                 let unit = sample.data.observations[index];
                 let row = held_out.rows.partition_point(|&row| row < unit.row as usize);
-                Unit { row: row as u32, ..unit }
+                Observation { row: row as u32, ..unit }
             };
-            let units: Vec<Unit> = members[held_out.split].iter().map(own_row).collect();
+            let units: Vec<Observation> = members[held_out.split].iter().map(own_row).collect();
             let score = |&gamma: &f64| self.score(&paths, gamma, lambdas, held_out, &units);
             Ok(self.gammas.iter().map(score).collect::<Vec<_>>())
         })?;
@@ -148,7 +148,7 @@ impl Validation {
         gamma: f64,
         lambdas: &[f64],
         held_out: &HeldOut,
-        units: &[Unit],
+        units: &[Observation],
     ) -> Scored {
         let gamma = if relaxed.is_empty() { 1.0 } else { gamma.max(LEAST_GAMMA) };
         let has_proportions = units.iter().any(|unit| unit.is_event() && unit.events < unit.trials);
@@ -214,7 +214,7 @@ fn interpolate<'a>(
 
 /// Against the observation's own proportion, where [`Measure::total`] scores each of its trials.
 /// The two agree for a binary outcome.
-fn loss(measure: Measure, eta: f64, unit: &Unit) -> f64 {
+fn loss(measure: Measure, eta: f64, unit: &Observation) -> f64 {
     if unit.trials == 0.0 {
         return 0.0;
     }

@@ -12,7 +12,7 @@ use self::expansion::Expansion;
 use super::profile::Side;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
-use crate::data::{Counts, Data, Input, Unit};
+use crate::data::{Counts, Data, Input, Observation};
 use crate::likelihood::Binomial;
 use crate::matrix::column::Column;
 use crate::matrix::design::{Dense, Design, padded};
@@ -164,7 +164,8 @@ impl Shared<'_> {
         if (removed.len() * width) as f64 > expansion.reach * self.weighted_rows as f64 {
             return None;
         }
-        let units: Vec<Unit> = removed.iter().map(|&row| self.data.observations[row]).collect();
+        let units: Vec<Observation> =
+            removed.iter().map(|&row| self.data.observations[row]).collect();
         let covariates: Vec<Vec<f64>> =
             units.iter().map(|unit| shared.design.row(unit.row as usize)).collect();
         let scale = exposure.non_zero.iter().fold(0.0, |largest, entry| entry.1.abs().max(largest));
@@ -180,7 +181,8 @@ impl Shared<'_> {
                 .map(|unit| shared.likelihood.offset()[unit.row as usize])
                 .collect();
             offset.resize(padded(rows), 0.0);
-            let renumbered = units[..rows].iter().zip(0..).map(|(unit, row)| Unit { row, ..*unit });
+            let renumbered =
+                units[..rows].iter().zip(0..).map(|(unit, row)| Observation { row, ..*unit });
             let counts = Cow::Owned(Counts::tally(padded(rows), renumbered));
             (Design::Dense(design), Binomial { counts, offset: Cow::Owned(offset) })
         };

@@ -47,7 +47,7 @@ pub struct TunedPath {
     pub null_loss: f64,
     pub saturated_loss: f64,
     pub curve: Option<Curve>,
-    /// Per repeat, the fold of each unit.
+    /// See [`Splits::assignments`].
     pub assignments: Vec<Vec<u32>>,
     /// The position of the fit on the path, where it is solved exactly.
     pub chosen: usize,
@@ -92,7 +92,7 @@ impl ElasticNet {
                 path.exhausted = further.exhausted;
             }
             (chosen, assignments, curve) =
-                (whole.choose(tuning.rule), splits.assignments, Some(whole));
+                (whole.choose(tuning.rule), splits.assignments(), Some(whole));
         }
         if !is_single {
             let rough = &path.solutions[chosen];
