@@ -12,6 +12,7 @@
 #'   \mathrm{cvsd}^2 = \sum_k W_k (e_k - \mathrm{cvm})^2 / \{(K - 1) \sum_k W_k\}.}
 #' A training set that has lost one class predicts the other for everyone.
 #'
+#' @inheritSection glmnet The fit holds no data
 #' @inheritParams glmnet
 #' @param type.measure String: `"deviance"` (the default; risks are kept 1e-5 from 0 and 1),
 #'   `"class"`, `"auc"`, `"mse"` or `"mae"`. The last two sum over both classes, and so are twice
@@ -23,7 +24,9 @@
 #' @param grouped Logical: whether `cvsd` is taken between folds, or else between rows. It is
 #'   between rows whenever folds have fewer than 3.
 #' @param keep Logical: whether to return the folds and the held-out log odds.
-#' @param parallel,trace.it Accepted and not used. `options(rarelogit.threads = )` sets the threads.
+#' @param parallel Logical. Either way the folds run on `options(rarelogit.threads = )` threads,
+#'   with no backend and the same result.
+#' @param trace.it Number or `NULL`: the setting of [glmnet.control()] for this call.
 #' @param gamma Numeric vector from 0 to 1: with `relax`, the shares of the penalised fit to try in
 #'   its blend with the relaxed fit.
 #' @param ... Arguments of [glmnet()], including `family = "binomial"`.
@@ -43,21 +46,23 @@
 cv.glmnet <- function(x, y, weights = NULL, offset = NULL, lambda = NULL, type.measure = "default",
                       nfolds = 10, foldid = NULL, alignment = c("lambda", "fraction"),
                       grouped = TRUE, keep = FALSE, parallel = FALSE,
-                      gamma = c(0, 0.25, 0.5, 0.75, 1), relax = FALSE, trace.it = 0,
+                      gamma = c(0, 0.25, 0.5, 0.75, 1), relax = FALSE, trace.it = NULL,
                       control = list(), ...) {
   call <- match.call()
   given <- glmnet_frame(
     x = x, y = y, weights = weights, offset = offset, lambda = lambda, relax = relax,
-    control = control, ...
+    trace.it = trace.it, control = control, ...
   )
   if (!is_logistic_family(given$family)) {
-    return(call_real_glmnet(quote(glmnet::cv.glmnet), call, parent.frame()))
+    return(call_real_glmnet("cv.glmnet", call, parent.frame()))
   }
-  job <- glmnet_job(given, eval(quote(...names()), given))
+  job <- glmnet_job(given)
+  check_flag(as_flag(parallel), "parallel")
   if (length(lambda) == 1L) abort("`lambda` must hold at least two values to choose between.")
+  seed <- if (is.null(foldid)) random_state()
   folds <- glmnet_folds(job$model, nfolds, foldid)
   validation <- glmnet_validation(folds, type.measure, alignment, as_flag(grouped), as_flag(keep))
-  if (relax) gamma <- check_gamma(gamma)
+  gamma <- check_gamma(gamma, relax)
   validation$gammas <- c(1, if (relax) rev(gamma))
   if (is.function(given$exclude)) {
     training_factors <- function(fold) glmnet_factors(given, job$model, which(folds != fold))
@@ -69,11 +74,11 @@ cv.glmnet <- function(x, y, weights = NULL, offset = NULL, lambda = NULL, type.m
     validation$fold_weights <- as.vector(rowsum(row_weights, folds))
   }
   job$recipe$validation <- validation
+  job$folds <- fold_record(folds, validation$measure, seed)
   result <- run_glmnet(job)
   if (relax) skip_relaxed_draws(job, max(folds))
-  # A family object scores the event alone; the name "binomial" scores both classes.
-  job$scale <- 1 + (is.character(given$family) && validation$measure %in% c("brier", "mae"))
-  new_cv_glmnet(result, job, call, if (is.null(foldid)) pad_rows(folds, job$model) else foldid)
+  # A copy of `foldid`, since data.table sorts columns in place.
+  new_cv_glmnet(result, job, call, if (is.null(foldid)) pad_rows(folds, job$model) else c(foldid))
 }
 
 # nolint end
@@ -97,6 +102,11 @@ glmnet_measures <- c(
   mse = "Mean-Squared Error", mae = "Mean Absolute Error"
 )
 
+# A family object scores the event alone; the name "binomial" scores both classes.
+measure_scale <- function(measure, family) {
+  1 + (is.null(family) & measure %in% c("brier", "mse", "mae"))
+}
+
 glmnet_validation <- function(folds, measure, alignment, grouped, keep) {
   check_flag(grouped, "grouped")
   check_flag(keep, "keep")
@@ -115,11 +125,14 @@ glmnet_validation <- function(folds, measure, alignment, grouped, keep) {
   )
 }
 
-check_gamma <- function(gamma) {
+check_gamma <- function(gamma, relax) {
   if (!is.numeric(gamma) || length(gamma) == 0L || !isTRUE(all(gamma >= 0 & gamma <= 1))) {
     abort("`gamma` must hold numbers from 0 to 1, not ", describe(gamma), ".")
   }
-  sort(unique(as.double(gamma)))
+  if (relax) {
+    return(sort(unique(as.double(gamma))))
+  }
+  if (any(gamma < 1) && !identical(gamma, 0:4 / 4)) abort("`gamma` needs `relax = TRUE`.")
 }
 
 new_cv_glmnet <- function(result, job, call, foldid) {
@@ -129,11 +142,11 @@ new_cv_glmnet <- function(result, job, call, foldid) {
   path_call[[1L]] <- if (is.call(call[[1L]])) quote(rarelogit::glmnet) else quote(glmnet)
   path <- new_glmnet(result, job, path_call)
   fit <- c(
-    glmnet_curve(result$curves[[1L]], path),
+    glmnet_curve(result$curves[[1L]], path, job),
     list(call = call, name = validation$name, glmnet.fit = path)
   )
   if (validation$keep) {
-    fit$fit.preval <- held_out_predictions(result$curves[[1L]], path)
+    fit$fit.preval <- held_out_predictions(result$curves[[1L]], path, job$model)
     fit$foldid <- foldid
   }
   chosen <- result$curves[[1L]]$choice
@@ -142,7 +155,7 @@ new_cv_glmnet <- function(result, job, call, foldid) {
   fit$index <- matrix(chosen, dimnames = list(c("min", "1se"), "Lambda"))
   class(fit) <- c("rarelogit_cv_glmnet", "cv.glmnet")
   if (!is.null(result$relaxed)) {
-    return(with_relaxed_curves(fit, result, rev(validation$gammas[-1L])))
+    return(with_relaxed_curves(fit, result, job))
   }
   is_complete <- fit$lambda.min == 0 || (result$path$exhausted && job$recipe$alpha > 0)
   if (chosen[1L] == length(path$lambda) && !is_complete) {
@@ -155,17 +168,17 @@ new_cv_glmnet <- function(result, job, call, foldid) {
   fit
 }
 
-glmnet_curve <- function(curve, path) {
-  mean <- path$rarelogit$scale * curve$mean
-  se <- path$rarelogit$scale * curve$se
+glmnet_curve <- function(curve, path, job) {
+  scale <- measure_scale(job$folds$measure, job$family)
+  mean <- scale * curve$mean
+  se <- scale * curve$se
   list(
     lambda = path$lambda, cvm = mean, cvsd = se, cvup = mean + se, cvlo = mean - se,
     nzero = stats::setNames(path$df, names(path$a0))
   )
 }
 
-held_out_predictions <- function(curve, path) {
-  model <- path$rarelogit$model
+held_out_predictions <- function(curve, path, model) {
   link <- matrix(curve$predictions, path$nobs, dimnames = list(model$row_names, names(path$a0)))
   structure(pad_rows(link, model), classnames = path$classnames)
 }
@@ -176,21 +189,22 @@ pad_rows <- function(values, model) {
 }
 
 # After the first, Rust's curves run down `gamma`, so that ties go to the larger.
-with_relaxed_curves <- function(fit, result, gamma) {
+with_relaxed_curves <- function(fit, result, job) {
+  gamma <- rev(job$recipe$validation$gammas[-1L])
   path <- fit$glmnet.fit
   curves <- stats::setNames(rev(result$curves[-1L]), paste0("g:", gamma))
   chosen <- arrayInd(result$joint_choice, c(length(gamma), length(path$lambda)))
   index <- cbind(Lambda = chosen[, 2L], Gamma = length(gamma) + 1L - chosen[, 1L])
   rownames(index) <- c("min", "1se")
   fit$relaxed <- list(
-    statlist = lapply(curves, glmnet_curve, path), gamma = gamma,
+    statlist = lapply(curves, glmnet_curve, path, job), gamma = gamma,
     lambda.min = path$lambda[index[1L, 1L]], lambda.1se = path$lambda[index[2L, 1L]],
     gamma.min = gamma[index[1L, 2L]], gamma.1se = gamma[index[2L, 2L]],
     nzero.min = fit$nzero[index[1L, 1L]], nzero.1se = fit$nzero[index[2L, 1L]], index = index
   )
   if (!is.null(fit$fit.preval)) {
     if (!1 %in% gamma) curves[["g:1"]] <- result$curves[[1L]]
-    fit$fit.preval <- lapply(curves, held_out_predictions, path)
+    fit$fit.preval <- lapply(curves, held_out_predictions, path, job$model)
   }
   class(fit) <- c("rarelogit_cv_glmnet", "cv.relaxed", "cv.glmnet")
   fit

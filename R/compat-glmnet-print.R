@@ -12,8 +12,8 @@
 #' @param label Logical: whether to number the curves by their columns.
 #' @param sign.lambda -1 or 1: the sign by which the log of lambda is multiplied.
 #' @param gamma Number from 0 to 1: for a relaxed fit, the blend to draw.
-#' @param se.bands Logical: for a relaxed fit, whether to draw the standard errors.
-#' @param ... For `plot()`, graphical parameters.
+#' @param se.bands Logical: whether to draw the standard errors. It may come before `sign.lambda`.
+#' @param ... For `plot()`, graphical parameters. For `print()`, passed to [print.data.frame()].
 #' @return `print()` returns its table as a data frame, invisibly. `plot()` returns `NULL`.
 #' @family replacements for glmnet
 #' @examples
@@ -50,6 +50,10 @@ plot.rarelogit_glmnet <- function(x, xvar = c("lambda", "norm", "dev"), label = 
 #' @rdname plot.rarelogit_glmnet
 #' @export
 plot.rarelogit_cv_glmnet <- function(x, sign.lambda = -1, se.bands = TRUE, ...) {
+  if (is.logical(sign.lambda)) {
+    return(plot(x, if (missing(se.bands)) -1 else as.double(se.bands), sign.lambda, ...))
+  }
+  check_flag(se.bands, "se.bands")
   is_relaxed <- !is.null(x$relaxed)
   chosen <- if (is_relaxed) x$relaxed else x
   curves <- if (is_relaxed) chosen$statlist else list(x)
@@ -98,7 +102,7 @@ print.rarelogit_glmnet <- function(x, digits = max(3L, getOption("digits") - 3L)
     table[["%Dev R"]] <- round(100 * x$relaxed$dev.ratio, 2L)[match(x$lambda, x$relaxed$lambda)]
   }
   table$Lambda <- signif(x$lambda, digits)
-  print_glmnet_table(list2DF(table), x$call, x)
+  print_glmnet_table(list2DF(table), x$call, x, NULL, ...)
 }
 
 #' @rdname plot.rarelogit_glmnet
@@ -117,11 +121,16 @@ print.rarelogit_cv_glmnet <- function(x, digits = max(3L, getOption("digits") - 
     )
   ))
   row.names(table) <- c("min", "1se")
-  print_glmnet_table(table, x$call, x$glmnet.fit, paste("Measure:", x$name), digits = digits)
+  print_glmnet_table(table, x$call, x$glmnet.fit, paste("Measure:", x$name), digits = digits, ...)
 }
 
-print_glmnet_table <- function(table, call, fit, heading = NULL, ...) {
-  outcome <- if (!is.null(fit$rarelogit)) describe_outcome(fit$rarelogit$model)
+#' @rdname plot.rarelogit_glmnet
+#' @export print.cv.glmnet
+#' @usage print.cv.glmnet(x, digits = max(3L, getOption("digits") - 3L), ...)
+print.cv.glmnet <- print.rarelogit_cv_glmnet
+
+print_glmnet_table <- function(table, call, fit, heading, ...) {
+  outcome <- if (!is.null(fit$rarelogit)) describe_outcome(glmnet_record_of(fit))
   writeLines(c(describe_call(call), outcome, heading, ""))
   print(table, ...)
 }

@@ -6,9 +6,17 @@
 \alias{as_rarelogit}
 \title{The native fit behind a drop-in fit}
 \usage{
-\method{as_rarelogit}{rarelogit_glmnet}(fit, s = fit$lambda, ...)
+\method{as_rarelogit}{rarelogit_glmnet}(
+  fit,
+  s = fit$lambda,
+  x = NULL,
+  y = NULL,
+  weights = NULL,
+  offset = NULL,
+  ...
+)
 
-\method{as_rarelogit}{rarelogit_cv_glmnet}(fit, s = "lambda.1se", ...)
+\method{as_rarelogit}{rarelogit_cv_glmnet}(fit, s = "lambda.1se", ..., foldid = NULL)
 
 as_rarelogit(fit, ...)
 }
@@ -17,6 +25,9 @@ as_rarelogit(fit, ...)
 
 \item{s}{For \code{glmnet()}, one penalty, which a path of one point does not need. For
 \code{cv.glmnet()}, also \code{"lambda.1se"} or \code{"lambda.min"}.}
+
+\item{x, y, weights, offset, foldid}{The data of a \code{glmnet()} or \code{cv.glmnet()} fit, which does not
+hold them. Those that are \code{NULL} are found through its call. Other data are refused.}
 
 \item{...}{Passed to methods.}
 }

@@ -19,7 +19,7 @@ cv.glmnet(
   parallel = FALSE,
   gamma = c(0, 0.25, 0.5, 0.75, 1),
   relax = FALSE,
-  trace.it = 0,
+  trace.it = NULL,
   control = list(),
   ...
 )
@@ -27,11 +27,15 @@ cv.glmnet(
 \arguments{
 \item{x}{Numeric matrix, sparse matrix or data frame of numbers. Infinite values are refused.}
 
-\item{y}{A vector with two values, of which the second level of \code{factor(y)} is the event, or a
-two-column matrix of counts. The event is its \strong{second} column for \code{family = "binomial"}
-and its first for \code{family = binomial()}.}
+\item{y}{A vector with two values, or a two-column matrix of counts. The event is the second
+level of a factor, or the larger number. Text needs \code{event}, unless it is yes/no or true/false.
+Of counts, the event is the \strong{second} column for \code{family = "binomial"} and the first for
+\code{family = binomial()}.}
 
-\item{weights, offset}{Numeric vectors with a value per row, or \code{NULL}.}
+\item{weights}{Numeric vector with a value per row, or \code{NULL}.}
+
+\item{offset}{Numeric vector with a value per row, or \code{NULL}. Of a two-column matrix, the first
+column is the offset, as in the original.}
 
 \item{lambda}{Numeric vector: penalties to use in place of the automatic ones.}
 
@@ -51,16 +55,17 @@ between rows whenever folds have fewer than 3.}
 
 \item{keep}{Logical: whether to return the folds and the held-out log odds.}
 
-\item{parallel, trace.it}{Accepted and not used. \code{options(rarelogit.threads = )} sets the threads.}
+\item{parallel}{Logical. Either way the folds run on \code{options(rarelogit.threads = )} threads,
+with no backend and the same result.}
 
 \item{gamma}{Numeric vector from 0 to 1: with \code{relax}, the shares of the penalised fit to try in
 its blend with the relaxed fit.}
 
 \item{relax}{Logical: whether to refit each set of selected columns without a penalty.}
 
-\item{control}{List that may set \code{thresh}, \code{dfmax} and \code{pmax}, and when an automatic path ends:
-from its \code{mnlam}-th point (5) on, once the share of deviance explained exceeds \code{devmax}
-(0.999) or gains less than \code{fdev} (1e-5).}
+\item{trace.it}{Number or \code{NULL}: the setting of \code{\link[=glmnet.control]{glmnet.control()}} for this call.}
+
+\item{control}{Named list: settings of \code{\link[=glmnet.control]{glmnet.control()}} for this call.}
 
 \item{...}{Arguments of \code{\link[=glmnet]{glmnet()}}, including \code{family = "binomial"}.}
 }
@@ -83,6 +88,18 @@ Each training set builds its own sequence of penalties, unless \code{lambda} is 
   \mathrm{cvsd}^2 = \sum_k W_k (e_k - \mathrm{cvm})^2 / \{(K - 1) \sum_k W_k\}.}
 A training set that has lost one class predicts the other for everyone.
 }
+\section{The fit holds no data}{
+
+A fit keeps its settings, its numbers of events and observations, and a 64-bit fingerprint of the
+data. \code{exact = TRUE}, \code{logLik()}, \code{\link[=relax.glmnet]{relax.glmnet()}} and \code{\link[=as_rarelogit]{as_rarelogit()}} need the data, and take
+them as \code{x}, \code{y} and, if the fit had them, \code{weights}, \code{offset} and \code{foldid}. What is not given is
+evaluated again from the fit's call, and used only if the fingerprint is the same. Otherwise they
+stop and say what to pass. For a function such as \code{\link[=odds_ratios]{odds_ratios()}} or \code{\link[=validate_fit]{validate_fit()}}, pass
+\code{as_rarelogit(fit, x = x, y = y)} in that case.
+
+As with the original, a call made by \code{do.call()} holds its arguments, and so the data.
+}
+
 \examples{
 x <- as.matrix(infert[c("age", "parity", "induced", "spontaneous")])
 set.seed(1)
@@ -92,8 +109,13 @@ coef(fit, s = "lambda.min")
 }
 \seealso{
 Other replacements for glmnet:
+\code{\link[=Cindex]{Cindex()}},
+\code{\link[=assess.glmnet]{assess.glmnet()}},
+\code{\link[=bigGlm]{bigGlm()}},
 \code{\link[=glmnet]{glmnet()}},
+\code{\link[=glmnet.control]{glmnet.control()}},
+\code{\link[=makeX]{makeX()}},
 \code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}},
-\code{\link[=predict.rarelogit_glmnet]{predict.rarelogit_glmnet()}}
+\code{\link[=predict.glmnet]{predict.glmnet()}}
 }
 \concept{replacements for glmnet}

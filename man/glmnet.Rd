@@ -16,20 +16,20 @@ glmnet(
   lambda = NULL,
   standardize = TRUE,
   intercept = TRUE,
-  thresh = 1e-07,
+  thresh = NULL,
   dfmax = NULL,
   pmax = NULL,
   exclude = NULL,
   penalty.factor = NULL,
   lower.limits = -Inf,
   upper.limits = Inf,
-  maxit = 1e+05,
+  maxit = NULL,
   type.gaussian = NULL,
   type.logistic = NULL,
   standardize.response = FALSE,
   type.multinomial = NULL,
   relax = FALSE,
-  trace.it = 0,
+  trace.it = NULL,
   cox.ties = NULL,
   control = list(),
   ...,
@@ -41,14 +41,18 @@ glmnet(
 \arguments{
 \item{x}{Numeric matrix, sparse matrix or data frame of numbers. Infinite values are refused.}
 
-\item{y}{A vector with two values, of which the second level of \code{factor(y)} is the event, or a
-two-column matrix of counts. The event is its \strong{second} column for \code{family = "binomial"}
-and its first for \code{family = binomial()}.}
+\item{y}{A vector with two values, or a two-column matrix of counts. The event is the second
+level of a factor, or the larger number. Text needs \code{event}, unless it is yes/no or true/false.
+Of counts, the event is the \strong{second} column for \code{family = "binomial"} and the first for
+\code{family = binomial()}.}
 
 \item{family}{\code{"binomial"}, or \code{binomial()} with the logit link. Any other family, the default
 included, passes the call to the glmnet package, and is an error if that is not installed.}
 
-\item{weights, offset}{Numeric vectors with a value per row, or \code{NULL}.}
+\item{weights}{Numeric vector with a value per row, or \code{NULL}.}
+
+\item{offset}{Numeric vector with a value per row, or \code{NULL}. Of a two-column matrix, the first
+column is the offset, as in the original.}
 
 \item{alpha}{Number from 0 (ridge) to 1 (lasso).}
 
@@ -63,11 +67,8 @@ or 0.01 with more columns than rows.}
 
 \item{intercept}{Logical: whether to fit one.}
 
-\item{thresh}{Number: below 1e-9, every point is solved to rounding error. Otherwise log odds
-are right to about 1e-5.}
-
-\item{dfmax, pmax}{Whole numbers or \code{NULL}. An automatic path ends once more than \code{dfmax} slopes
-are not 0; any path ends before more than \code{pmax} have ever been.}
+\item{thresh, dfmax, pmax, maxit, trace.it}{Numbers or \code{NULL}: settings of \code{\link[=glmnet.control]{glmnet.control()}} for
+this call. They come before those in \code{control}.}
 
 \item{exclude}{Positions of columns to leave out, or a function of \code{x}, \code{y} and \code{weights} that
 returns them.}
@@ -77,15 +78,17 @@ returns them.}
 \item{lower.limits, upper.limits}{Numeric, one value or one per column: bounds on the slopes,
 with 0 between them.}
 
-\item{maxit, type.gaussian, type.logistic, standardize.response, type.multinomial, trace.it, cox.ties}{Accepted and not used.}
+\item{type.gaussian, standardize.response, type.multinomial, cox.ties}{For other families.}
+
+\item{type.logistic}{\code{NULL}, \code{"Newton"} or \code{"modified.Newton"}. Both stand for the same solution,
+which one algorithm finds.}
 
 \item{relax}{Logical: whether to refit each set of selected columns without a penalty.}
 
-\item{control}{List that may set \code{thresh}, \code{dfmax} and \code{pmax}, and when an automatic path ends:
-from its \code{mnlam}-th point (5) on, once the share of deviance explained exceeds \code{devmax}
-(0.999) or gains less than \code{fdev} (1e-5).}
+\item{control}{Named list: settings of \code{\link[=glmnet.control]{glmnet.control()}} for this call.}
 
-\item{...}{Other arguments are ignored with a warning.}
+\item{...}{\code{path} and \code{check.args} of \code{\link[=relax.glmnet]{relax.glmnet()}}, and the arguments of \code{\link[=cv.glmnet]{cv.glmnet()}}, which
+do not bear on a path and which scripts pass to both functions. Any other is an error.}
 
 \item{maxp}{Whole number: the largest set that \code{relax} refits. \code{NULL} is the rows less 3.}
 
@@ -98,8 +101,8 @@ out, with a message.}
 A list of classes \code{rarelogit_glmnet}, \code{lognet} and \code{glmnet}. Per point it has the numeric
 \code{lambda}, \code{a0} (intercepts), \code{df} (slopes that are not 0) and \code{dev.ratio}, and a column of the
 \code{dgCMatrix} \code{beta}. It also has \code{dim}, \code{nulldev}, \code{nobs}, \code{classnames}, \code{offset} (logical),
-\code{jerr} (negative if \code{pmax} ended the path), \code{npasses} (\code{NA}), \code{call}, with \code{relax} a second fit
-\code{relaxed}, and \code{rarelogit}, which holds the data for \code{\link[=as_rarelogit]{as_rarelogit()}}.
+\code{jerr} (negative if \code{pmax} ended the path), \code{npasses} (\code{NA}), \code{call}, \code{family} if that was an
+object, with \code{relax} a second fit \code{relaxed}, and the internal \code{rarelogit}.
 }
 \description{
 Fits the elastic-net path of a logistic regression with the arguments, conventions and result
@@ -115,6 +118,18 @@ With weights \eqn{u_i} that sum to 1, standard deviations \eqn{s_j} and penalty 
 If rarelogit is attached, the first fit also attaches the Matrix package, as \code{library(glmnet)}
 does, so that \code{which(coef(fit) != 0)} works.
 }
+\section{The fit holds no data}{
+
+A fit keeps its settings, its numbers of events and observations, and a 64-bit fingerprint of the
+data. \code{exact = TRUE}, \code{logLik()}, \code{\link[=relax.glmnet]{relax.glmnet()}} and \code{\link[=as_rarelogit]{as_rarelogit()}} need the data, and take
+them as \code{x}, \code{y} and, if the fit had them, \code{weights}, \code{offset} and \code{foldid}. What is not given is
+evaluated again from the fit's call, and used only if the fingerprint is the same. Otherwise they
+stop and say what to pass. For a function such as \code{\link[=odds_ratios]{odds_ratios()}} or \code{\link[=validate_fit]{validate_fit()}}, pass
+\code{as_rarelogit(fit, x = x, y = y)} in that case.
+
+As with the original, a call made by \code{do.call()} holds its arguments, and so the data.
+}
+
 \examples{
 x <- as.matrix(infert[c("age", "parity", "induced", "spontaneous")])
 fit <- glmnet(x, infert$case, family = "binomial")
@@ -126,8 +141,13 @@ linear models via coordinate descent. \emph{Journal of Statistical Software} 33(
 }
 \seealso{
 Other replacements for glmnet:
+\code{\link[=Cindex]{Cindex()}},
+\code{\link[=assess.glmnet]{assess.glmnet()}},
+\code{\link[=bigGlm]{bigGlm()}},
 \code{\link[=cv.glmnet]{cv.glmnet()}},
+\code{\link[=glmnet.control]{glmnet.control()}},
+\code{\link[=makeX]{makeX()}},
 \code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}},
-\code{\link[=predict.rarelogit_glmnet]{predict.rarelogit_glmnet()}}
+\code{\link[=predict.glmnet]{predict.glmnet()}}
 }
 \concept{replacements for glmnet}

@@ -5,6 +5,7 @@
 \alias{plot.rarelogit_cv_glmnet}
 \alias{print.rarelogit_glmnet}
 \alias{print.rarelogit_cv_glmnet}
+\alias{print.cv.glmnet}
 \title{Print and plot \code{glmnet()} and \code{cv.glmnet()} fits}
 \usage{
 \method{plot}{rarelogit_glmnet}(
@@ -21,6 +22,8 @@
 \method{print}{rarelogit_glmnet}(x, digits = max(3L, getOption("digits") - 3L), ...)
 
 \method{print}{rarelogit_cv_glmnet}(x, digits = max(3L, getOption("digits") - 3L), ...)
+
+print.cv.glmnet(x, digits = max(3L, getOption("digits") - 3L), ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
@@ -34,9 +37,9 @@ or the share of deviance explained (\code{"dev"}).}
 
 \item{gamma}{Number from 0 to 1: for a relaxed fit, the blend to draw.}
 
-\item{...}{For \code{plot()}, graphical parameters.}
+\item{...}{For \code{plot()}, graphical parameters. For \code{print()}, passed to \code{\link[=print.data.frame]{print.data.frame()}}.}
 
-\item{se.bands}{Logical: for a relaxed fit, whether to draw the standard errors.}
+\item{se.bands}{Logical: whether to draw the standard errors. It may come before \code{sign.lambda}.}
 
 \item{digits}{Whole number: the significant digits to show.}
 }
@@ -55,8 +58,13 @@ plot(fit$glmnet.fit, label = TRUE)
 }
 \seealso{
 Other replacements for glmnet:
+\code{\link[=Cindex]{Cindex()}},
+\code{\link[=assess.glmnet]{assess.glmnet()}},
+\code{\link[=bigGlm]{bigGlm()}},
 \code{\link[=cv.glmnet]{cv.glmnet()}},
 \code{\link[=glmnet]{glmnet()}},
-\code{\link[=predict.rarelogit_glmnet]{predict.rarelogit_glmnet()}}
+\code{\link[=glmnet.control]{glmnet.control()}},
+\code{\link[=makeX]{makeX()}},
+\code{\link[=predict.glmnet]{predict.glmnet()}}
 }
 \concept{replacements for glmnet}

@@ -3,22 +3,44 @@
 \name{tidy.rarelogit_glmnet}
 \alias{tidy.rarelogit_glmnet}
 \alias{tidy.rarelogit_cv_glmnet}
-\title{Tidy tables of glmnet fits}
+\alias{logLik.rarelogit_glmnet}
+\alias{logLik.rarelogit_cv_glmnet}
+\title{Tidy tables and likelihoods of glmnet fits}
 \usage{
-\method{tidy}{rarelogit_glmnet}(x, return_zeros = FALSE, ...)
+\method{tidy}{rarelogit_glmnet}(x, return_zeros = FALSE, exponentiate = FALSE, ...)
 
 \method{tidy}{rarelogit_cv_glmnet}(x, ...)
+
+\method{logLik}{rarelogit_glmnet}(object, s = object$lambda, ...)
+
+\method{logLik}{rarelogit_cv_glmnet}(object, s = "lambda.1se", ...)
 }
 \arguments{
-\item{x}{A fit from \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
+\item{x, object}{A fit from \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
 
 \item{return_zeros}{Logical: whether to keep the coefficients that are 0.}
 
-\item{...}{Ignored.}
+\item{exponentiate}{Logical: whether to give odds ratios.}
+
+\item{...}{For \code{logLik()}, the fit's data: \code{x}, \code{y}, \code{weights} and \code{offset}. A path has no
+confidence limits, so its \code{tidy()} gives none, whatever \code{conf.int} is.}
+
+\item{s}{Numeric vector of penalties, or for \code{cv.glmnet()} \code{"lambda.1se"} or \code{"lambda.min"}.}
 }
 \value{
-A data frame.
+\code{tidy()} gives a data frame: \code{term}, \code{step}, \code{estimate}, \code{lambda} and \code{dev.ratio} for
+\code{glmnet()}, and \code{lambda}, \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high} and \code{nzero} of the
+curve for \code{cv.glmnet()}. \code{glance()} gives one row, and \code{logLik()} a vector of class \code{logLik}.
 }
 \description{
-The tables have the columns that the broom package gives for the originals.
+\code{tidy()} and \code{glance()} have the columns that the broom package gives for the originals.
+\code{logLik()}, and so \code{AIC()} and \code{BIC()}, describe the fits that \code{\link[=as_rarelogit]{as_rarelogit()}} gives: the
+likelihood is not penalised, and a path has a value per penalty. They need the data (see
+\code{\link[=glmnet]{glmnet()}}). \code{\link[=selected_terms]{selected_terms()}}, \code{nobs()} and \code{family()} work too.
+}
+\examples{
+x <- as.matrix(infert[c("age", "parity", "induced", "spontaneous")])
+fit <- glmnet(x, infert$case, family = "binomial", nlambda = 5)
+tidy(fit)
+AIC(fit)
 }

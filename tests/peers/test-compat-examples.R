@@ -12,7 +12,7 @@ for (page in logistf_pages) {
   })
 }
 
-for (page in c("glmnet", "cv.glmnet", "predict.glmnet", "assess.glmnet")) {
+for (page in c("glmnet", "cv.glmnet", "predict.glmnet", "assess.glmnet", "bigGlm")) {
   test_that(paste("glmnet's example gives the same numbers:", page), {
     tight <- sapply(c("glmnet", "cv.glmnet"), converging)
     expect_same_example("glmnet", page, tight)

@@ -24,13 +24,56 @@ test_that("a path has glmnet's fields, and valid sparse coefficients", {
 
 test_that("the event is glmnet's, is printed, and can be chosen", {
   status <- c("control", "case")[y + 1]
-  expect_warning(fit <- glmnet(x, status, "binomial", lambda = 0.02), "`event`")
+  expect_warning(fit <- glmnet(x, factor(status), "binomial", lambda = 0.02), "`event`")
   expect_digits(coef(fit), -lasso)
   expect_output(print(fit), "Event: y = control")
   expect_digits(at(x, status, event = "case"), lasso)
   expect_digits(at(x, cbind(1 - y, y)), lasso)
   expect_digits(coef(glmnet(x, cbind(y, 1 - y), binomial(), lambda = 0.02)), lasso)
   expect_output(print(glmnet(x, cbind(s = y, f = 1 - y), "binomial")), "Event: y = f")
+})
+
+test_that("neither the alphabet nor SPSS's codes decide a fit", {
+  expect_refusal(at(x, c("non-case", "case")[y + 1]), "`event = ")
+  expect_digits(at(x, c("no", "Yes")[y + 1]), lasso)
+  expect_digits(at(x, factor(c("no", "yes")[y + 1], c("no", "maybe", "yes"))), lasso)
+  for (code in 0:1) {
+    reversed <- haven::labelled(code + 1 - y, c(case = code, control = code + 1))
+    expect_refusal(at(x, reversed), "labels of `y`")
+    expect_digits(at(x, reversed, event = "case"), lasso)
+    expect_digits(at(x, reversed, event = code), lasso)
+  }
+  coded <- function(values) haven::labelled_spss(replace(values, 1, 99), na_values = 99)
+  frame <- tibble::tibble(a = coded(x[, 1]), b = x[, 2], c = x[, 3])
+  without_first <- as.vector(at(x[-1, ], y[-1]))
+  expect_digits(suppressMessages(at(frame, y)), without_first)
+  expect_digits(suppressMessages(at(x, coded(y))), without_first)
+  expect_digits(suppressMessages(at(x, tibble::tibble(n = 1 - y, e = coded(y)))), without_first)
+})
+
+test_that("an argument that would have no effect is refused", {
+  fit <- glmnet(x, y, "binomial")
+  expect_refusal(coef(fit, lambda = 0.02), "as `s`")
+  expect_refusal(coef(fit, s = 0.02, alpha = 0), "`exact = TRUE`")
+  expect_refusal(coef(fit, s = 0.02, x = x[1:50, ], y = y[1:50]), "not those")
+  expect_identical(coef(fit, s = 0.02, x = x, y = y), coef(fit, s = 0.02))
+  expect_refusal(predict(fit, x, newoffset = x[, 1]), "`newoffset`")
+  expect_refusal(predict(fit, x, tpye = "response"), "`tpye`")
+  expect_refusal(cv.glmnet(x, y, family = "binomial", gamma = 0.5), "`relax = TRUE`")
+  expect_refusal(at(x, y, control = list(thres = 1e-9)), "`thres`")
+  expect_refusal(at(x, y, control = list(pmin = 0.01)), "`pmin`")
+  expect_refusal(at(x, y, upper.limits = 1:4), "`upper.limits`")
+  expect_refusal(bigGlm(x, y, "binomial", lambda = 0.1), "no penalty")
+  for (generic in list(tidy, glance, deviance, nobs, family, logLik, as_rarelogit)) {
+    expect_refusal(generic(fit, alpha = 0), "`alpha`")
+  }
+})
+
+test_that("a two-column offset means the same in the fit and in its predictions", {
+  offsets <- cbind(x[, 3], -x[, 3])
+  fit <- glmnet(x[, 1:2], y, "binomial", offset = offsets, lambda = 0)
+  expected <- tight_glm(y ~ x[, 1:2], offset = x[, 3])
+  expect_digits(predict(fit, x[, 1:2], newoffset = offsets), predict(expected))
 })
 
 test_that("one column, constant columns, zero weights and 1/2 coding work", {
@@ -51,7 +94,7 @@ test_that("bad input is refused by name, and missing rows are left out aloud", {
   expect_refusal(at(x, y, lower.limits = 1), "`lower.limits`")
   expect_refusal(at(x, y, exclude = 9), "`exclude`")
   expect_refusal(cv.glmnet(x, y, family = "binomial", foldid = 1:3), "`foldid`")
-  expect_warning(at(x, y, standardise = FALSE), "`standardise`")
+  expect_refusal(at(x, y, standardise = FALSE), "`standardise`")
   y[1] <- NA
   expect_message(kept <- at(x, y), "1 row")
   expect_digits(kept, c(-0.1501901, 2.4923204, -1.4611556, 0))
@@ -167,6 +210,8 @@ test_that("fits print and plot", {
     fit <- cv.glmnet(x, y, family = "binomial", foldid = rep(1:4, 50), relax = relax)
     expect_output(print(fit), "Measure: Binomial Deviance.*1se")
     expect_output(print(fit$glmnet.fit), "Df +%Dev")
+    plot(fit, FALSE, 1)
+    expect_true(all(findInterval(log(fit$lambda), graphics::par("usr")[1:2]) == 1))
     plot(fit, xlab = "mine")
     expect_true(all(findInterval(c(fit$cvlo, fit$cvup), graphics::par("usr")[3:4]) == 1))
     for (xvar in c("lambda", "norm", "dev")) expect_silent(plot(fit$glmnet.fit, xvar, label = TRUE))

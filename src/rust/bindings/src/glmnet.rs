@@ -1,8 +1,10 @@
-//! `glmnet()` and `cv.glmnet()` in one call.
+//! `glmnet()` and `cv.glmnet()` in one call, and what their methods compute.
 
 use extendr_api::prelude::*;
-use rarelogit_core::compat::glmnet::{Alignment, Glmnet, GlmnetFit, Validated, Validation};
-use rarelogit_core::data::Data;
+use rarelogit_core::compat::glmnet::{
+    self, Alignment, Glmnet, GlmnetFit, PathValidation, Validated,
+};
+use rarelogit_core::data::{Counts, Data};
 use rarelogit_core::method::tune::{Curve, Rule};
 use rarelogit_core::solve::path::{Accuracy, Grid, Path, StopRule};
 
@@ -61,13 +63,13 @@ fn method(recipe: &Fields) -> Outcome<Glmnet> {
     })
 }
 
-fn validation(fields: &Fields) -> Outcome<Validation> {
+fn validation(fields: &Fields) -> Outcome<PathValidation> {
     let alignments = [("lambda", Alignment::Lambda), ("fraction", Alignment::Fraction)];
     let gammas = fields.numbers("gammas")?;
     if !gammas.iter().all(|gamma| (0.0..=1.0).contains(gamma)) {
         return Err(Failure::malformed("gamma"));
     }
-    Ok(Validation {
+    Ok(PathValidation {
         folds: fields.indices("ids", i32::MAX as usize)?.into_iter().map(|id| id as u32).collect(),
         factors: fields.optional("factors", Fields::number_sets)?,
         fold_weights: fields.optional("fold_weights", Fields::numbers)?,
@@ -121,7 +123,53 @@ fn joint_choice(validated: &[Validated]) -> Robj {
     })
 }
 
+// The mean `measure` of each column of the log odds `x`, given `events` and `trials`.
+#[extendr]
+fn rust_glmnet_measure(request: List) -> Outcome<Robj> {
+    let request = Fields::new(&request);
+    let counts = Counts { events: request.numbers("events")?, trials: request.numbers("trials")? };
+    if counts.events.len() != counts.trials.len() {
+        return Err(Failure::malformed("events"));
+    }
+    Ok(doubles(glmnet::mean_measures(recipe::measure(&request)?, request.doubles("x")?, &counts)))
+}
+
+// The columns of `path`, one per value of the decreasing `lambda`, interpolated at each of `at`.
+#[extendr]
+fn rust_glmnet_interpolate(path: &[f64], lambda: &[f64], at: &[f64]) -> Outcome<Robj> {
+    let height =
+        path.len().checked_div(lambda.len()).ok_or_else(|| Failure::malformed("lambda"))?;
+    let points: Vec<_> = at.iter().map(|&at| glmnet::neighbours(lambda, |&own| own, at)).collect();
+    let value = |row: usize, column: usize| -> f64 {
+        points[column].iter().map(|&(point, weight)| weight * path[point * height + row]).sum()
+    };
+    Ok(RMatrix::new_matrix(height, at.len(), value).into())
+}
+
+// Tells a fit's data from other data by accident, not from a forgery. Stored fits hold the result,
+// so it must be the same in every version and on every machine, which no library hash promises.
+#[extendr]
+fn rust_fingerprint(vectors: List) -> String {
+    let mix = |state: u64, word: u64| {
+        let product = u128::from(state ^ word) * 0x9e37_79b9_7f4a_7c15;
+        (product as u64 ^ (product >> 64) as u64).wrapping_add(1)
+    };
+    let mut state = 0;
+    for vector in vectors.values() {
+        state = mix(state, vector.len() as u64);
+        // Adding 0 turns -0 into 0.
+        let reals = vector.as_real_slice().unwrap_or_default().iter();
+        state = reals.fold(state, |state, value| mix(state, (value + 0.0).to_bits()));
+        let integers = vector.as_integer_slice().unwrap_or_default().iter();
+        state = integers.fold(state, |state, &value| mix(state, value as u64));
+    }
+    format!("{state:016x}")
+}
+
 extendr_module! {
     mod glmnet;
     fn rust_glmnet;
+    fn rust_glmnet_measure;
+    fn rust_glmnet_interpolate;
+    fn rust_fingerprint;
 }

@@ -1,10 +1,12 @@
 //! Elastic-net paths and their cross-validation under glmnet's conventions.
 
+mod score;
 mod validate;
 
 use std::collections::{HashMap, HashSet};
 
-pub use validate::{Alignment, Validated, Validation};
+pub use score::mean_measures;
+pub use validate::{Alignment, PathValidation, Validated};
 
 use crate::base::error::Result;
 use crate::base::runner::Runner;
@@ -72,12 +74,8 @@ impl Glmnet {
             .iter()
             .map(|&factor| if factor == 0.0 { f64::INFINITY } else { factor })
             .collect();
-        // Factors are rescaled by their sum, in which an excluded predictor counts as 1.
-        let total = |factors: &[f64]| -> f64 {
-            factors.iter().map(|&factor| if factor.is_finite() { factor } else { 1.0 }).sum()
-        };
-        let rescaling = total(factors) / total(&without);
         let penalty = Penalty { factors: Some(without), ..self.penalty.clone() };
+        let rescaling = self.penalty.mean_factor() / penalty.mean_factor();
         Ok(Some(rescaling * PathFitter::new(sample, &penalty, runner)?.base.lambda))
     }
 
@@ -138,6 +136,16 @@ impl Glmnet {
         path.unbounded.dedup();
         Ok(path)
     }
+}
+
+/// The positions above and below `at` on a path that has points, each with its weight: linear in
+/// lambda between points, and constant beyond the ends.
+pub fn neighbours<T>(path: &[T], lambda: impl Fn(&T) -> f64, at: f64) -> [(usize, f64); 2] {
+    let next = path.partition_point(|point| lambda(point) > at);
+    let (above, below) = (next.saturating_sub(1), next.min(path.len() - 1));
+    let (top, bottom) = (lambda(&path[above]), lambda(&path[below]));
+    let weight = if above == below { 0.0 } else { (at - bottom) / (top - bottom) };
+    [(above, weight), (below, 1.0 - weight)]
 }
 
 fn predictors(sample: &Sample) -> usize {

@@ -1,13 +1,13 @@
 //! Cross-validation in which each training part builds its own sequence of lambdas.
 
-use super::{Glmnet, GlmnetFit};
+use super::score::{Scorer, is_discrete};
+use super::{Glmnet, GlmnetFit, neighbours};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random;
 use crate::base::runner::Runner;
 use crate::data::Observation;
 use crate::data::folds::{Folds, HeldOut, Splits};
 use crate::data::sample::Sample;
-use crate::likelihood::logistic::expit;
 use crate::likelihood::measure::Measure;
 use crate::method::tune::elastic_net::{certain, predict};
 use crate::method::tune::{Curve, FoldScores};
@@ -15,9 +15,6 @@ use crate::solve::path::{Accuracy, Solution};
 
 /// The least share of the penalised fit in a blend with its relaxed fit.
 const LEAST_GAMMA: f64 = 1e-5;
-
-/// Held-out risks are kept this far from 0 and 1 in the deviance.
-const LEAST_RISK: f64 = 1e-5;
 
 /// The error that rough fits leave in a mean held-out loss falls with the root of the number of
 /// observations. From this many on it is far below 1e-4.
@@ -33,7 +30,7 @@ pub enum Alignment {
 }
 
 #[derive(Clone, Debug)]
-pub struct Validation {
+pub struct PathValidation {
     /// A fold for each observation, from 0.
     pub folds: Vec<u32>,
     /// Per fold, penalty factors to use in place of the whole data's.
@@ -64,7 +61,7 @@ struct Scored {
     predictions: Vec<f64>,
 }
 
-impl Validation {
+impl PathValidation {
     pub fn run(
         &self,
         method: &Glmnet,
@@ -114,10 +111,6 @@ impl Validation {
         (0..self.gammas.len()).map(gather).collect()
     }
 
-    fn is_discrete(&self) -> bool {
-        matches!(self.measure, Measure::Auc | Measure::Misclassification)
-    }
-
     /// A training part's penalised and relaxed solutions.
     fn train(
         &self,
@@ -130,8 +123,9 @@ impl Validation {
         if let Some(factors) = &self.factors {
             method.penalty.factors = Some(factors[fold].clone());
         }
-        let averages_out =
-            self.folds.len() >= ENOUGH_TO_AVERAGE && !self.is_discrete() && !self.keep_predictions;
+        let averages_out = self.folds.len() >= ENOUGH_TO_AVERAGE
+            && !is_discrete(self.measure)
+            && !self.keep_predictions;
         if averages_out && method.accuracy == Accuracy::Path {
             method.accuracy = Accuracy::Predictions;
         }
@@ -151,7 +145,7 @@ impl Validation {
         units: &[Observation],
     ) -> Scored {
         let gamma = if relaxed.is_empty() { 1.0 } else { gamma.max(LEAST_GAMMA) };
-        let has_proportions = units.iter().any(|unit| unit.is_event() && unit.events < unit.trials);
+        let mut scorer = Scorer::new(self.measure, units);
         let blank = |trials: f64| FoldScores { trials, totals: Vec::with_capacity(lambdas.len()) };
         let mut scores = if self.grouped {
             vec![blank(held_out.counts.total_trials())]
@@ -173,17 +167,11 @@ impl Validation {
             if self.keep_predictions {
                 predictions.extend(units.iter().map(|unit| eta[unit.row as usize]));
             }
-            if self.is_discrete() {
-                // Log odds that give a risk of exactly 1/2, as atop a ridge path, are ties.
-                eta.iter_mut().filter(|eta| eta.abs() < f64::EPSILON).for_each(|eta| *eta = 0.0);
-            }
-            let losses = units.iter().map(|unit| loss(self.measure, eta[unit.row as usize], unit));
-            if !self.grouped {
-                scores.iter_mut().zip(losses).for_each(|(score, loss)| score.totals.push(loss));
-            } else if has_proportions && self.measure != Measure::Auc {
-                scores[0].totals.push(losses.sum());
+            if self.grouped {
+                scores[0].totals.push(scorer.total(&mut eta, &held_out.counts));
             } else {
-                scores[0].totals.push(self.measure.capped().total(&mut eta, &held_out.counts));
+                let losses = scores.iter_mut().zip(scorer.each(&eta));
+                losses.for_each(|(score, loss)| score.totals.push(loss));
             }
         }
         if let (Some(weights), [score]) = (&self.fold_weights, &mut scores[..]) {
@@ -202,36 +190,7 @@ fn interpolate<'a>(
     share: f64,
     blend: &mut Vec<(&'a Solution, f64)>,
 ) {
-    let next = solutions.partition_point(|solution| solution.lambda > lambda);
-    let below = &solutions[next.min(solutions.len() - 1)];
-    if next == 0 || below.lambda >= lambda {
-        return blend.push((below, share));
-    }
-    let above = &solutions[next - 1];
-    let weight = share * (lambda - below.lambda) / (above.lambda - below.lambda);
-    blend.extend([(above, weight), (below, share - weight)]);
-}
-
-/// Against the observation's own proportion, where [`Measure::total`] scores each of its trials.
-/// The two agree for a binary outcome.
-fn loss(measure: Measure, eta: f64, unit: &Observation) -> f64 {
-    if unit.trials == 0.0 {
-        return 0.0;
-    }
-    let (observed, risk) = (unit.events / unit.trials, expit(eta));
-    let divergence = |share: f64, risk: f64| {
-        let risk = risk.clamp(LEAST_RISK, 1.0 - LEAST_RISK);
-        if share > 0.0 { 2.0 * share * (share / risk).ln() } else { 0.0 }
-    };
-    let per_trial = match measure {
-        Measure::Deviance | Measure::CappedDeviance => {
-            divergence(observed, risk) + divergence(1.0 - observed, 1.0 - risk)
-        }
-        Measure::Brier => (observed - risk).powi(2),
-        Measure::AbsoluteError => (observed - risk).abs(),
-        Measure::Misclassification if eta > 0.0 => 1.0 - observed,
-        Measure::Misclassification => observed,
-        Measure::Auc => f64::NAN,
-    };
-    unit.trials * per_trial
+    let points = neighbours(solutions, |solution| solution.lambda, lambda);
+    let used = points.into_iter().filter(|&(_, weight)| weight > 0.0);
+    blend.extend(used.map(|(point, weight)| (&solutions[point], share * weight)));
 }
