@@ -45,7 +45,8 @@
 #' * `"groups"`: up to ten groups by risk, with `n`, `events`, mean `risk` and `observed` rate.
 #' * `"net_benefit"`: `threshold`, `net_benefit`, `conf.low`, `conf.high` and `treat_all`.
 #'
-#' See [plot.rarelogit_validation()] for figures.
+#' No row of `y` or `risk` is kept, though in tiny data a group can be one individual. See
+#' [plot.rarelogit_validation()] for figures.
 #' @references DeLong ER, DeLong DM, Clarke-Pearson DL (1988). Comparing the areas under two or more
 #'   correlated receiver operating characteristic curves. *Biometrics* 44, 837-845.
 #'
@@ -70,17 +71,17 @@ assess_predictions <- function(y, risk, weights = NULL, event = NULL, level = 0.
   structure(
     list2DF(c(totals, metric_columns(found$metric, found$scores, z))),
     calibration = list2DF(c(list(risk = stats::plogis(found$grid)), curve)),
-    groups = risk_groups(rows),
+    groups = list2DF(found$groups),
     net_benefit = list2DF(c(
       list(threshold = thresholds), wald_columns(found$net_benefit, z, "net_benefit"),
-      list(treat_all = benefit_of_treating_all(thresholds, totals$events / totals$n))
+      list(treat_all = found$treat_all)
     )),
     level = level, outcome = rows$outcome, class = c("rarelogit_assessment", "data.frame")
   )
 }
 
 assessed_rows <- function(y, risk, weights, event) {
-  if (is.data.frame(y)) y <- if (length(y) == 1L) y[[1L]] else as.matrix(y)
+  if (is.data.frame(y)) y <- if (length(y) == 1L) y[[1L]] else plain_matrix(y)
   if (is.data.frame(risk) && length(risk) == 1L) risk <- risk[[1L]]
   if (NCOL(risk) != 1L) abort("`risk` must be one column: the probability of the event.")
   risk <- as_numbers(risk, "risk")
@@ -138,10 +139,6 @@ risk_thresholds <- function(thresholds, risk, trials) {
   sort(unique(as.double(thresholds)))
 }
 
-benefit_of_treating_all <- function(thresholds, event_rate) {
-  (event_rate - thresholds) / (1 - thresholds)
-}
-
 wald_columns <- function(values, z, name) {
   limits <- lapply(c(0, -z, z), function(multiple) values$estimate + multiple * values$error)
   stats::setNames(limits, c(name, "conf.low", "conf.high"))
@@ -160,18 +157,6 @@ metric_columns <- function(metrics, scores, z) {
     stats::setNames(c(estimate, limits), paste0(metric, c("", "_low", "_high")))
   }, metrics, scores$estimate, scores$error, USE.NAMES = FALSE)
   as.list(unlist(columns))
-}
-
-# Tenths of the individuals, with equal risks kept together.
-risk_groups <- function(rows) {
-  order <- order(rows$risk)
-  sums <- cbind(rows$trials, rows$events, rows$trials * rows$risk)[order, , drop = FALSE]
-  share <- cumsum(sums[, 1L]) / sum(rows$trials)
-  last_equal <- findInterval(rows$risk[order], rows$risk[order])
-  sums <- unname(rowsum(sums, ceiling(10 * share[last_equal] - 1e-9)))
-  sums <- sums[sums[, 1L] > 0, , drop = FALSE]
-  n <- sums[, 1L]
-  list2DF(list(n = n, events = sums[, 2L], risk = sums[, 3L] / n, observed = sums[, 2L] / n))
 }
 
 assessment_labels <- c(
@@ -195,6 +180,7 @@ print.rarelogit_assessment <- function(x, ...) {
   if (nrow(x) != 1L || is.null(outcome) || !all(columns %in% names(x))) {
     return(NextMethod())
   }
+  check_print_arguments(...)
   cat(
     "Risks of ", outcome$event, " (against ", outcome$reference, ") for ", format_count(x$n),
     " individuals, with ", format_count(x$events), " events\n\n",

@@ -20,7 +20,7 @@
 #' @param method `"simulation"` or `"metamodel"`.
 #' @param distribution,effects The predictors and their relative effects, as in [epv_design()].
 #'   For simulation only.
-#' @param replicates Whole number: simulated data sets for each combination.
+#' @param replicates Whole number, for simulation only: data sets for each combination.
 #' @param seed `NULL` to follow [set.seed()], or a whole number.
 #'
 #' @return A data frame of class `rarelogit_performance` with a row for every combination of the
@@ -43,7 +43,10 @@ expected_performance <- function(n, predictors, events_fraction, auc = NULL, str
   check_levels(n, "n", 1, whole = TRUE)
   strategy <- check_strategies(strategy, "strategy")
   if (method == "metamodel") {
-    reject_unused(c(distribution = !missing(distribution), effects = !missing(effects)), method)
+    reject_unused(c(
+      distribution = !missing(distribution), effects = !missing(effects),
+      replicates = !missing(replicates)
+    ), method)
     return(metamodel_performance(n, predictors, events_fraction, auc, strategy))
   }
   if (is.null(auc)) abort("Give `auc`, the AUC that you anticipate for the true model.")

@@ -23,12 +23,12 @@ metamodel_sizes <- function(study, targets, strategy, max_n) {
   list(
     criteria = criteria_table(targets, sizes),
     curve = cbind(do.call(rbind, lapply(names(targets), curve)), mcse = NA_real_),
-    limits = targets,
+    limits = targets, at_floor = max(sizes) == study$predictors + 2,
     extrapolated = flag_extrapolation(c(study, n = max(sizes)))
   )
 }
 
-riley_sizes <- function(study, targets, r2_cox_snell, r2_nagelkerke) {
+riley_sizes <- function(study, targets, r2_cox_snell, r2_nagelkerke, max_n) {
   scale <- rust_value(rust_r_squared(study$events_fraction, c(study$auc, 0.8)))
   r_squared <- riley_r_squared(study, scale, r2_cox_snell, r2_nagelkerke)
   shrinkage <- targets$calibration_slope[1L] %||% 0.9
@@ -44,6 +44,8 @@ riley_sizes <- function(study, targets, r2_cox_snell, r2_nagelkerke) {
   }
   sizes <- unlist(sizes_for(lapply(limits, function(limit) limit[is.finite(limit)])))
   counts <- names(limits) != "mape" | !is.null(targets$mape)
+  needed <- max(sizes[counts])
+  if (needed > max_n) abort_unreachable(limits, names(which.max(sizes[counts])), needed, max_n)
 
   if (r_squared >= scale$r_squared[2L] - 1e-12) {
     warn(
@@ -57,7 +59,7 @@ riley_sizes <- function(study, targets, r2_cox_snell, r2_nagelkerke) {
   }
   list(
     criteria = criteria_table(limits, sizes, counts = counts),
-    curve = riley_curve(sizes_for, max(sizes[counts]), max(sizes)), limits = limits,
+    curve = riley_curve(sizes_for, needed, max(sizes)), limits = limits,
     r2_cox_snell = r_squared, r2_nagelkerke = r_squared / scale$highest
   )
 }

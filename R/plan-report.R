@@ -26,6 +26,7 @@ describe_target <- function(criterion, limits, assurance = NULL) {
 #' @rdname sample_size
 #' @export
 print.rarelogit_sample_size <- function(x, ...) {
+  check_print_arguments(...)
   source <- c(
     simulation = "by simulation", metamodel = "from the metamodels of van Smeden et al.",
     riley = "by the criteria of Riley et al."
@@ -95,6 +96,11 @@ sample_size_notes <- function(x) {
 #' @export
 plot.rarelogit_sample_size <- function(x, ...) {
   reject_arguments(...)
+  learning_curves(x)
+}
+
+# A ggplot keeps the frame that built it, and the frame of a method would keep its caller's.
+learning_curves <- function(x) {
   lines <- strwrap(x$criteria$target, if (nrow(x$criteria) == 1L) 70L else 35L, simplify = FALSE)
   titles <- vapply(lines, paste, "", collapse = "\n")
   substr(titles, 1L, 1L) <- toupper(substr(titles, 1L, 1L))

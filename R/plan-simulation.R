@@ -15,11 +15,21 @@ simulated_sizes <- function(population, targets, settings, seed) {
     check_number(settings$max_replicates, "max_replicates", 1, 1e7, whole = TRUE)
   }
   # The learning curve goes on to three times the answer, and that must fit in memory.
-  settings$max_n <- min(settings$max_n, most_data_values %/% (3 * (length(population$beta) + 10)))
+  largest <- most_data_values %/% (3 * (length(population$beta) + 10))
+  is_lowered <- largest < settings$max_n
+  settings$max_n <- min(settings$max_n, largest)
   settings$seed <- resolve_seed(seed)
   found <- call_rust(rust_plan_sample_size, population, targets, settings, label = "Searching")
   if (!is.null(found$unreachable)) {
     criterion <- names(targets)[found$unreachable]
+    if (is_lowered) {
+      abort(
+        "The target for `", criterion, "` needs more than ", format_count(largest),
+        " individuals, the most that can be simulated with ", length(population$beta),
+        " predictors, though `max_n` allows more. Relax it, or use `method = \"riley\"`.",
+        kind = c("size", "unreachable")
+      )
+    }
     abort_unreachable(targets, criterion, found$projected, settings$max_n, settings$assurance)
   }
   warn_if_imprecise(found$log_mcse[which.max(found$n)], settings$precision)

@@ -69,10 +69,12 @@
 #'   `auc`.
 #' @param distribution,effects For simulation without a pilot: the predictors and their relative
 #'   effects, one level each, as in [epv_design()]. They matter most with selection or a penalty.
-#' @param precision Number: the half-width wanted for the 95% Monte Carlo interval of `n`, as a
-#'   fraction of `n`.
+#' @param precision Number, for simulation: the half-width wanted for the 95% Monte Carlo interval
+#'   of `n`, as a fraction of `n`.
 #' @param max_n Number. A target that needs more individuals is an error of class
-#'   `rarelogit_unreachable`.
+#'   `rarelogit_unreachable`. For `"riley"` there is no limit unless you give one. Memory limits a
+#'   simulation to 167 million / (`predictors` + 10) individuals, and the error says when that is
+#'   the cause.
 #' @param max_replicates Whole number: the most data sets to fit in reaching `precision`. By default
 #'   50,000, or 200 million divided by `n` if that is fewer.
 #' @param seed `NULL` to follow [set.seed()], or a whole number.
@@ -93,7 +95,7 @@
 #'   predictor or could not be fitted. The metamodels add `extrapolated`, and `"riley"` adds
 #'   `r2_cox_snell` and `r2_nagelkerke`.
 #'
-#' `plot()` returns a ggplot of the learning curves.
+#' It holds no rows of `pilot`. `plot()` returns a ggplot of the learning curves.
 #' @references Riley RD, Ensor J, Snell KIE, et al. (2020). Calculating the sample size required for
 #'   developing a clinical prediction model. *BMJ* 368, m441.
 #'
@@ -127,7 +129,9 @@ sample_size <- function(predictors = NULL, events_fraction = NULL, auc = NULL, m
     abort("Give `pilot` or ", quote_names(names(which(shaped))), ", not both.")
   }
   reject_unused(c(
-    if (method != "simulation") c(shaped, assurance = !is.null(assurance)),
+    if (method != "simulation") c(shaped, assurance = !is.null(assurance),
+                                  precision = !missing(precision),
+                                  max_replicates = !is.null(max_replicates)),
     if (method != "riley") c(r2_cox_snell = !is.null(r2_cox_snell),
                              r2_nagelkerke = !is.null(r2_nagelkerke)),
     if (method == "riley") c(rmspe = !is.null(rmspe), delta_auc = !is.null(delta_auc),
@@ -136,7 +140,9 @@ sample_size <- function(predictors = NULL, events_fraction = NULL, auc = NULL, m
 
   study <- describe_study(predictors, events_fraction, auc, pilot)
   found <- switch(method,
-    riley = riley_sizes(study, targets, r2_cox_snell, r2_nagelkerke),
+    riley = riley_sizes(
+      study, targets, r2_cox_snell, r2_nagelkerke, if (missing(max_n)) Inf else max_n
+    ),
     metamodel = metamodel_sizes(study, targets, strategy, max_n),
     simulation = simulated_sizes(
       study$population %||% planned_population(study, distribution, effects), targets,

@@ -10,7 +10,7 @@
 #'   against those of the fit, with the band that holds 95% of them.
 #' * `"inclusion"`: how often the refitted models have each term, for up to 40 terms.
 #' @param ... Not used.
-#' @return A ggplot.
+#' @return A ggplot. Only that of `"instability"` holds individuals' risks.
 #' @family validation
 #' @examples
 #' fit <- logit_lasso(type ~ ., data = MASS::Pima.tr)
@@ -47,7 +47,6 @@ plot.rarelogit_assessment <- function(x, type = c("calibration", "decision"), ..
   } else {
     groups <- attr(x, "groups")[c("risk", "observed")]
     calibration_figure(attr(x, "calibration"), c(observed = "Smoothed"), groups) +
-      ggplot2::geom_point(ggplot2::aes(.data$risk, .data$observed), groups) +
       ggplot2::labs(caption = paste0("Points are tenths of the individuals.\n", band))
   }
   figure + figure_theme()
@@ -80,10 +79,11 @@ risk_axes <- function(risks) {
   list(ggplot2::geom_abline(colour = "grey60"), ggplot2::coord_fixed(xlim = limits, ylim = limits))
 }
 
-calibration_figure <- function(curve, lines, also_shown = NULL) {
+calibration_figure <- function(curve, lines, groups = NULL) {
   ggplot2::ggplot() +
-    risk_axes(list(curve[c("risk", names(lines))], also_shown)) +
+    risk_axes(list(curve[c("risk", names(lines))], groups)) +
     line_layers(curve, lines) +
+    (if (!is.null(groups)) ggplot2::geom_point(ggplot2::aes(.data$risk, .data$observed), groups)) +
     ggplot2::labs(x = "Predicted risk", y = "Observed risk")
 }
 

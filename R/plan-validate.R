@@ -59,7 +59,9 @@
 #'   `lost_column` or were `empty`; and the replicates that `failed`.
 #' * `"seed"`: the seed that was used.
 #'
-#' See [plot.rarelogit_validation()] for figures.
+#' The risks in `"instability"` are all that is kept of individuals: no outcome, predictor or row
+#' name goes with them. Set that attribute to `NULL` before sharing a result if they too must stay
+#' private. See [plot.rarelogit_validation()] for figures.
 #' @references Harrell FE, Lee KL, Mark DB (1996). Multivariable prognostic models. *Statistics in
 #'   Medicine* 15, 361-387.
 #'
@@ -74,7 +76,6 @@
 #' @export
 validate_fit <- function(fit, method = c("bootstrap", "cv"), replicates = 200, folds = 10,
                          thresholds = NULL, seed = NULL) {
-  fit <- as_rarelogit(fit)
   fit <- as_rarelogit(fit)
   method <- check_choice(method, "method", c("bootstrap", "cv"))
   check_number(replicates, "replicates", 1, 1e5, whole = TRUE)
@@ -100,6 +101,11 @@ validate_fit <- function(fit, method = c("bootstrap", "cv"), replicates = 200, f
   new_validation(found, fit, model, request)
 }
 
+are_whole_counts <- function(model) {
+  counts <- c(model$events, model$trials)
+  all(abs(counts - round(counts)) < 1e-9)
+}
+
 check_resampling <- function(model, method, folds) {
   totals <- c(sum(model$events), sum(model$trials - model$events))
   if (min(totals) <= 0) {
@@ -107,13 +113,12 @@ check_resampling <- function(model, method, folds) {
   }
   if (method == "cv") {
     rows <- c(sum(model$events > 0), sum(model$trials > model$events))
-    individuals <- all(model$trials == round(model$trials))
+    individuals <- are_whole_counts(model)
     check_number(folds, "folds", 2, max(if (individuals) totals else rows, 2), whole = TRUE)
   }
 }
 
 new_validation <- function(found, fit, model, request) {
-  event_rate <- sum(model$events) / sum(model$trials)
   structure(
     list2DF(c(list(metric = found$metric), found$scores)),
     inclusion = list2DF(list(
@@ -126,7 +131,7 @@ new_validation <- function(found, fit, model, request) {
     )),
     net_benefit = list2DF(c(
       list(threshold = request$thresholds), found$net_benefit[c("apparent", "corrected")],
-      list(treat_all = benefit_of_treating_all(request$thresholds, event_rate))
+      list(treat_all = found$treat_all)
     )),
     instability = if (is.null(request$folds)) {
       list(risk = found$risks, resampled = found$resampled_risks, mape = found$instability)
@@ -154,6 +159,7 @@ print.rarelogit_validation <- function(x, ...) {
   if (nrow(x) == 0L || is.null(attr(x, "heading")) || !all(columns %in% names(x))) {
     return(NextMethod())
   }
+  check_print_arguments(...)
   writeLines(c(attr(x, "heading"), ""))
   values <- do.call(cbind, unclass(x)[columns])
   rownames(values) <- unname(assessment_labels[x$metric])

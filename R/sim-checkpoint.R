@@ -5,10 +5,10 @@
 checkpoint_format <- 1L
 
 # A run that was started without a seed resumes with the one it drew, unless the caller has just
-# asked for another with `set.seed()`, which leaves the generator at position 624.
+# asked for another with `set.seed()`.
 job_seed <- function(seed, checkpoint) {
   if (!is.null(checkpoint)) check_checkpoint(checkpoint)
-  just_set <- identical(globalenv()$.Random.seed[2L], 624L)
+  just_set <- may_follow_set_seed()
   resolved <- resolve_seed(seed)
   if (!is.null(seed) || is.null(checkpoint) || just_set) {
     return(resolved)
@@ -21,6 +21,15 @@ job_seed <- function(seed, checkpoint) {
     }
   }
   resolved
+}
+
+# `set.seed()` fills the state of Mersenne-Twister (kind 3) and L'Ecuyer-CMRG (7) with a
+# congruential sequence, which the first draw breaks. Other generators show no such sign.
+may_follow_set_seed <- function() {
+  state <- globalenv()$.Random.seed
+  words <- state[-1L] %% 2^32
+  in_sequence <- (69069 * utils::head(words, -1L) + 1) %% 2^32 == words[-1L]
+  !is.null(state) && (!(state[1L] %% 100L) %in% c(3L, 7L) || mean(in_sequence, na.rm = TRUE) > 0.5)
 }
 
 check_checkpoint <- function(checkpoint) {

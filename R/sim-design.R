@@ -107,11 +107,14 @@ vector_column <- function(vectors) {
 `[.rarelogit_vectors` <- function(x, ...) vector_column(unclass(x)[...])
 
 #' @export
-as.character.rarelogit_vectors <- function(x, ...) vapply(x, paste, "", collapse = " ")
+as.character.rarelogit_vectors <- function(x, ...) {
+  reject_arguments(...)
+  vapply(x, paste, "", collapse = " ")
+}
 
 #' @export
-format.rarelogit_vectors <- function(x, ...) {
-  vapply(x, function(values) toString(signif(values, 3), width = 26), "")
+format.rarelogit_vectors <- function(x, digits = NULL, ...) {
+  format(vapply(x, function(values) toString(signif(values, digits %||% 3), width = 26), ""), ...)
 }
 
 #' @export

@@ -202,6 +202,7 @@ simulate_exposure_data <- function(design = exposure_design(), replicate = 1, se
 
 #' @export
 print.rarelogit_exposure_design <- function(x, ...) {
+  check_print_arguments(...)
   relevant <- x$effects != 0
   pairs <- if (is.matrix(x$dependence)) "as given" else paste("with SD", x$dependence)
   cat(

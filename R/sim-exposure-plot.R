@@ -62,7 +62,8 @@ metric_lines <- function(x, metric, groups) {
 }
 
 error_boxes <- function(x, groups) {
-  errors <- replicate_scores(x)$bias
+  estimates <- replicate_values(x, "estimates")
+  errors <- ifelse(is.finite(estimates), estimates, sign(estimates) * attr(x, "infinite")) - x$truth
   group <- prevalence_groups(x, groups)
   labels <- sub("% to ", " to ", group_labels(x, group)[match(seq_len(max(group)), group)])
   values <- data.frame(
@@ -70,7 +71,7 @@ error_boxes <- function(x, groups) {
     error = as.vector(errors)
   )
   # Stand-ins for infinity would flatten every other box.
-  finite <- errors[is.finite(replicate_values(x, "estimates"))]
+  finite <- errors[is.finite(estimates)]
   reach <- if (length(finite) > 0L) c(-1, 1) * stats::quantile(abs(finite), 0.999, names = FALSE)
   ggplot2::ggplot(values, ggplot2::aes(.data$group, .data$error, colour = .data$method)) +
     ggplot2::geom_hline(yintercept = 0, colour = "grey50") +

@@ -30,7 +30,7 @@ exposure_metrics <- c(bias = "Bias", mse = "Mean squared error", selection_rate 
 has_replicates <- function(x) {
   needed <- c("method", "exposure", "prevalence", "relevant", "truth", "bias")
   nrow(x) > 0L && !is.null(attr(x, "estimates")) && all(needed %in% names(x)) &&
-    identical(replicate_means(replicate_scores(x)["bias"])$bias, x$bias)
+    isTRUE(all.equal(exposure_averages(x)$bias, x$bias, tolerance = 1e-10))
 }
 
 check_replicates <- function(x) {
@@ -62,23 +62,14 @@ summary.rarelogit_exposures <- function(object, groups = 5, ...) {
   group <- prevalence_groups(object, groups)
   cell <- as.integer(interaction(group, match(object$method, object$method), drop = TRUE))
   first <- match(seq_len(max(cell)), cell)
-  average <- function(values) {
-    unname(rowsum(values, cell, na.rm = TRUE) / rowsum(is.finite(values) + 0, cell))
-  }
-  # Exposures of one study are dependent, so the error comes from the studies' group means.
-  scores <- replicate_scores(object)
-  metrics <- replicate_means(lapply(scores, average))
-  metrics[names(scores)] <- lapply(object[names(scores)], function(mean) {
-    mean <- drop(average(mean))
-    replace(mean, is.nan(mean), NA)
-  })
+  rows <- unname(split(seq_along(cell), cell))
   list2DF(c(
     list(
       method = object$method[first], relevant = object$relevant[first],
       group = group_labels(object, group)[first],
-      prevalence = exp(drop(average(log(object$prevalence)))), exposures = tabulate(cell)
+      prevalence = exp(stats::ave(log(object$prevalence), cell)[first]), exposures = lengths(rows)
     ),
-    metrics
+    exposure_averages(object, rows)
   ))
 }
 
@@ -88,6 +79,7 @@ print.rarelogit_exposures <- function(x, ...) {
   if (!has_replicates(x)) {
     return(NextMethod())
   }
+  check_print_arguments(...)
   cat(strwrap(exposure_notes(x), exdent = 2), sep = "\n")
   groups <- summary(x)
   for (kind in split(groups, relevance_labels(groups$relevant), drop = TRUE)) {

@@ -28,7 +28,7 @@
 #'
 #' The attributes `"estimates"` and `"selected"` are arrays by exposure, method and replicate, with
 #' infinite estimates as `Inf` or `-Inf`, and `"seed"` is the seed that was used. See
-#' [rarelogit_exposures] for `summary()` and `plot()`.
+#' [rarelogit_exposures] for `summary()` and `plot()`. No individual's data are kept.
 #' @inherit exposure_design references
 #' @family rare exposures
 #' @examples
@@ -73,8 +73,9 @@ run_exposure_chunk <- function(chunk, settings, progress) {
 #' * `"boost"`: [logit_boost()] with penalty 10, stopped at the least AIC of 500 steps. Exposures
 #'   with a coefficient other than 0 are selected.
 #'
-#' Ridge and lasso take the lambda of least deviance in ten-fold cross-validation. Bias and mean
-#' squared error of ML, Firth and ridge refer to the model of all exposures, before selection.
+#' Ridge and lasso take the lambda of least deviance in ten-fold cross-validation, with held-out
+#' risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth and
+#' ridge refer to the model of all exposures, before selection.
 #'
 #' @section Absent exposures and infinite estimates:
 #' An exposure that nobody in a study has is estimated as 0 and is not selected, by every method.
@@ -155,7 +156,7 @@ exposure_results <- function(records, exposures, settings, shown = TRUE) {
     infinite = settings$rules$infinite, seed = settings$seed,
     class = c("rarelogit_exposures", "data.frame")
   )
-  averages <- replicate_means(replicate_scores(results))
+  averages <- exposure_averages(results)
   estimates <- replicate_values(results, "estimates")
   results[names(averages)] <- averages
   results$replicates <- as.integer(settings$replicates)
@@ -181,22 +182,12 @@ replicate_values <- function(results, name) {
   matrix(values, ncol = dim(values)[3L])[cells, , drop = FALSE]
 }
 
-# The matrices whose row means are the metrics.
-replicate_scores <- function(results) {
-  estimates <- replicate_values(results, "estimates")
-  infinite <- is.infinite(estimates)
-  estimates[infinite] <- sign(estimates[infinite]) * attr(results, "infinite")
-  errors <- estimates - results$truth
-  list(bias = errors, mse = errors^2, selection_rate = replicate_values(results, "selected") + 0)
-}
-
-replicate_means <- function(scores) {
-  means <- lapply(scores, function(values) {
-    mean <- rowMeans(values, na.rm = TRUE)
-    replace(mean, is.nan(mean), NA)
-  })
-  errors <- lapply(scores, function(values) {
-    apply(values, 1L, stats::sd, na.rm = TRUE) / sqrt(rowSums(!is.na(values)))
-  })
-  c(means, stats::setNames(errors, paste0(names(scores), "_mcse")))
+# The metrics and their errors, for each of the `groups` of rows.
+exposure_averages <- function(results, groups = as.list(seq_len(nrow(results)))) {
+  averages <- rust_value(rust_summarise_exposures(list(
+    estimates = replicate_values(results, "estimates"),
+    selected = replicate_values(results, "selected") + 0, truth = as.double(results$truth),
+    infinite = as.double(attr(results, "infinite")), groups = groups
+  )))
+  stats::setNames(averages, outer(names(exposure_metrics), c("", "_mcse"), paste0))
 }

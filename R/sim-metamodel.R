@@ -180,6 +180,7 @@ predict.rarelogit_metamodel <- function(object, newdata, type = c("response", "l
 #' @rdname fit_metamodel
 #' @export
 print.rarelogit_metamodel <- function(x, ...) {
+  check_print_arguments(...)
   form <- c(simplified = "Simplified", full = "Full", epv_only = "EPV-only")[[x$form]]
   cat(
     form, " metamodel of ", metamodel_scales[[x$outcome]], " for \"", x$strategy, "\", ",

@@ -10,7 +10,8 @@
 #' * `"hs"`: [logit_heuristic()]. If its factor is not positive, the ML fit is used.
 #' * `"ridge"`, `"lasso"`, `"enet"` (`alpha = 0.5`): the penalty with the least deviance in ten
 #'   random folds, or by leave-one-out with fewer than 8 events or non-events. Ridge searches
-#'   glmnet's grid continued to 200 values; the others search glmnet's grid.
+#'   glmnet's grid continued to 200 values; the others search glmnet's grid. As in glmnet, held-out
+#'   risks are kept between 1e-5 and 1 - 1e-5.
 #' * `"boost"`: [logit_boost()] with its defaults.
 #'
 #' A data set with fewer than 3 events or non-events is skipped. A separated one stays in, with the
@@ -41,7 +42,9 @@
 #' With `checkpoint`, finished chunks of work are saved as they arrive. After an interrupt or a
 #' crash, the same call resumes, and recomputes any file that is damaged. A directory that belongs
 #' to another call is refused and left as it is. A call without `seed` resumes with the seed of the
-#' checkpoint, unless it directly follows [set.seed()].
+#' checkpoint, unless it directly follows [set.seed()]. That can be told only for the generators
+#' Mersenne-Twister and L'Ecuyer-CMRG; under another, resume with the same `seed` or `set.seed()`.
+#' A checkpoint holds results of simulated data only.
 #'
 #' Under a parallel [future::plan()], such as `multisession`, `cluster` or Slurm through
 #' future.batchtools, the chunks run on its workers, with one thread each. The workers need the same
@@ -102,7 +105,7 @@ simulate_performance <- function(design, replicates = 200,
   check_estimable(design, settings$strategies)
   settings$seed <- job_seed(seed, checkpoint)
 
-  pieces <- plan_pieces(design, settings)
+  pieces <- plan_pieces(design, settings, divide = !is.null(checkpoint) || has_parallel_plan())
   seconds <- vapply(pieces, `[[`, 0, "seconds")
   groups <- group_by_cost(seconds)
   values <- run_job(
@@ -155,19 +158,20 @@ check_estimable <- function(design, strategies) {
   }
 }
 
-# A piece is a run of one scenario's replicates. The replicates of a divided scenario are held until
-# the end, for its quartiles, so only a design with too few scenarios to share out is divided.
-plan_pieces <- function(design, settings) {
+# A piece is a run of one scenario's replicates. Those of a divided scenario are held until the end,
+# for its quartiles, so only a design with too few scenarios to save or share out is divided. The
+# run times are rough, but they are part of a checkpoint's identity.
+plan_pieces <- function(design, settings, divide) {
   effort <- 1 + length(settings$strategies) / 2 + 6 * sum(settings$strategies %in% tuned_strategies)
   each <- 1e-8 * effort * (design$n * (design$predictors + 4) + 1000) +
     (settings$validation == "sample") * 1e-3 / rarer_fraction(design$events_fraction)
   seconds <- each * settings$replicates
   parts <- pmin(
     ceiling(seconds / chunk_seconds(sum(seconds))), settings$replicates,
-    max(64 %/% nrow(design)^1.5, 1)
+    if (divide) max(64 %/% nrow(design)^1.5, 1) else 1
   )
   populations <- design_populations(design)
-  divide <- function(row) {
+  pieces_of <- function(row) {
     ends <- round(seq(0, settings$replicates, length.out = parts[row] + 1))
     .mapply(function(first, count) {
       list(
@@ -176,25 +180,19 @@ plan_pieces <- function(design, settings) {
       )
     }, list(ends[-length(ends)], diff(ends)), NULL)
   }
-  unlist(lapply(seq_len(nrow(design)), divide), FALSE)
+  unlist(lapply(seq_len(nrow(design)), pieces_of), FALSE)
 }
 
 run_performance_chunk <- function(chunk, settings, progress) {
-  records <- call_rust(rust_simulate_performance, chunk, settings, progress = progress)
-  whole <- vapply(chunk, `[[`, 0, "count") == settings$replicates
-  records[whole] <- lapply(records[whole], summarise_records, settings)
-  records
+  call_rust(rust_simulate_performance, chunk, settings, progress = progress)
 }
 
 join_pieces <- function(pieces, settings) {
-  if (length(pieces) == 1L) pieces[[1L]] else summarise_records(stack_columns(pieces), settings)
-}
-
-summarise_records <- function(records, settings) {
-  if (settings$per_replicate) {
-    return(records)
+  columns <- stack_columns(pieces)
+  if (length(pieces) == 1L || settings$per_replicate) {
+    return(columns)
   }
-  rust_value(rust_summarise_performance(records, length(settings$strategies)))
+  rust_value(rust_summarise_performance(columns, length(settings$strategies)))
 }
 
 # The design's rows, each repeated for its share of the columns' values.

@@ -21,6 +21,12 @@ metric_labels <- c(
   calibration_slope = "Calibration slope", cil = "Calibration in the large"
 )
 
+# Printing a list hands the arguments of `print.default()` to its elements. Of those only `digits`
+# bears on these tables, and their Monte Carlo errors or their sizes decide it.
+check_print_arguments <- function(...) {
+  reject_arguments(..., .harmless = setdiff(names(formals(print.default)), "digits"))
+}
+
 #' @rdname rarelogit_performance
 #' @export
 print.rarelogit_performance <- function(x, ...) {
@@ -29,6 +35,7 @@ print.rarelogit_performance <- function(x, ...) {
   if (nrow(x) == 0L || !all(c(metrics, errors, "strategy") %in% names(x))) {
     return(NextMethod())
   }
+  check_print_arguments(...)
   table <- as.data.frame(x)
   columns <- function(wanted) table[intersect(wanted, names(table))]
   factors <- Filter(Negate(anyNA), columns(setdiff(design_columns, c("intercept", "beta"))))
@@ -65,6 +72,10 @@ plot.rarelogit_performance <- function(x, metrics = c("rmspe", "mape", "delta_au
   available <- intersect(names(metric_labels), names(x))
   metrics <- unique(vapply(metrics, check_choice, "", "metrics", available))
   by <- check_choice(by, "by", setdiff(names(x), "beta"))
+  performance_figure(x, metrics, by)
+}
+
+performance_figure <- function(x, metrics, by) {
   strategies <- intersect(names(strategy_labels), x$strategy)
   groups <- list(level = x[[by]], strategy = factor(x$strategy, strategies))
   averages <- do.call(rbind, lapply(metrics, function(metric) {

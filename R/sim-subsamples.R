@@ -103,8 +103,7 @@ exposure_prevalences <- function(model, confounders) {
 subsample_pairs <- function(size, model) {
   check_number(size, "size", 4, whole = TRUE)
   if (size %% 2 != 0) abort("`size` must be even, to hold as many cases as controls.")
-  counts <- c(model$events, model$trials)
-  if (any(abs(counts - round(counts)) > 1e-8)) {
+  if (!are_whole_counts(model)) {
     abort("The outcome ", quote_names(model$outcome$name), " must count whole individuals.")
   }
   cases <- sum(model$events)

@@ -37,7 +37,8 @@ with its limits as \verb{<metric>_low} and \verb{<metric>_high}. Three attribute
 \item \code{"net_benefit"}: \code{threshold}, \code{net_benefit}, \code{conf.low}, \code{conf.high} and \code{treat_all}.
 }
 
-See \code{\link[=plot.rarelogit_validation]{plot.rarelogit_validation()}} for figures.
+No row of \code{y} or \code{risk} is kept, though in tiny data a group can be one individual. See
+\code{\link[=plot.rarelogit_validation]{plot.rarelogit_validation()}} for figures.
 }
 \description{
 Measures the discrimination, calibration and clinical usefulness of risks from any model. The

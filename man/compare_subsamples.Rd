@@ -80,8 +80,9 @@ bootstrap samples, all fitted at the study's lambda, excludes 0.
 with a coefficient other than 0 are selected.
 }
 
-Ridge and lasso take the lambda of least deviance in ten-fold cross-validation. Bias and mean
-squared error of ML, Firth and ridge refer to the model of all exposures, before selection.
+Ridge and lasso take the lambda of least deviance in ten-fold cross-validation, with held-out
+risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth and
+ridge refer to the model of all exposures, before selection.
 }
 
 \section{Absent exposures and infinite estimates}{

@@ -34,7 +34,7 @@ paper's nine.}
 \item{distribution, effects}{The predictors and their relative effects, as in \code{\link[=epv_design]{epv_design()}}.
 For simulation only.}
 
-\item{replicates}{Whole number: simulated data sets for each combination.}
+\item{replicates}{Whole number, for simulation only: data sets for each combination.}
 
 \item{seed}{\code{NULL} to follow \code{\link[=set.seed]{set.seed()}}, or a whole number.}
 }

@@ -26,7 +26,7 @@ against those of the fit, with the band that holds 95\% of them.
 \item{...}{Not used.}
 }
 \value{
-A ggplot.
+A ggplot. Only that of \code{"instability"} holds individuals' risks.
 }
 \description{
 Plot assessed or validated predictions

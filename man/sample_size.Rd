@@ -67,11 +67,13 @@ intercept first. Without an intercept, give \code{events_fraction}.}
 \item{distribution, effects}{For simulation without a pilot: the predictors and their relative
 effects, one level each, as in \code{\link[=epv_design]{epv_design()}}. They matter most with selection or a penalty.}
 
-\item{precision}{Number: the half-width wanted for the 95\% Monte Carlo interval of \code{n}, as a
-fraction of \code{n}.}
+\item{precision}{Number, for simulation: the half-width wanted for the 95\% Monte Carlo interval
+of \code{n}, as a fraction of \code{n}.}
 
 \item{max_n}{Number. A target that needs more individuals is an error of class
-\code{rarelogit_unreachable}.}
+\code{rarelogit_unreachable}. For \code{"riley"} there is no limit unless you give one. Memory limits a
+simulation to 167 million / (\code{predictors} + 10) individuals, and the error says when that is
+the cause.}
 
 \item{max_replicates}{Whole number: the most data sets to fit in reaching \code{precision}. By default
 50,000, or 200 million divided by \code{n} if that is fewer.}
@@ -95,7 +97,7 @@ predictor or could not be fitted. The metamodels add \code{extrapolated}, and \c
 \code{r2_cox_snell} and \code{r2_nagelkerke}.
 }
 
-\code{plot()} returns a ggplot of the learning curves.
+It holds no rows of \code{pilot}. \code{plot()} returns a ggplot of the learning curves.
 }
 \description{
 Finds the least sample size at which a model meets one or more targets for its performance in

@@ -40,7 +40,7 @@ warning).
 
 The attributes \code{"estimates"} and \code{"selected"} are arrays by exposure, method and replicate, with
 infinite estimates as \code{Inf} or \code{-Inf}, and \code{"seed"} is the seed that was used. See
-\link{rarelogit_exposures} for \code{summary()} and \code{plot()}.
+\link{rarelogit_exposures} for \code{summary()} and \code{plot()}. No individual's data are kept.
 }
 \description{
 Draws studies from a design, fits each method with the package's own fitters, and measures how
@@ -65,8 +65,9 @@ bootstrap samples, all fitted at the study's lambda, excludes 0.
 with a coefficient other than 0 are selected.
 }
 
-Ridge and lasso take the lambda of least deviance in ten-fold cross-validation. Bias and mean
-squared error of ML, Firth and ridge refer to the model of all exposures, before selection.
+Ridge and lasso take the lambda of least deviance in ten-fold cross-validation, with held-out
+risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth and
+ridge refer to the model of all exposures, before selection.
 }
 
 \section{Absent exposures and infinite estimates}{

@@ -63,7 +63,8 @@ tuning and handling of awkward data sets follow van Smeden et al. (2019).
 \item \code{"hs"}: \code{\link[=logit_heuristic]{logit_heuristic()}}. If its factor is not positive, the ML fit is used.
 \item \code{"ridge"}, \code{"lasso"}, \code{"enet"} (\code{alpha = 0.5}): the penalty with the least deviance in ten
 random folds, or by leave-one-out with fewer than 8 events or non-events. Ridge searches
-glmnet's grid continued to 200 values; the others search glmnet's grid.
+glmnet's grid continued to 200 values; the others search glmnet's grid. As in glmnet, held-out
+risks are kept between 1e-5 and 1 - 1e-5.
 \item \code{"boost"}: \code{\link[=logit_boost]{logit_boost()}} with its defaults.
 }
 
@@ -101,7 +102,9 @@ strategies. Different processors may differ in the last digits.
 With \code{checkpoint}, finished chunks of work are saved as they arrive. After an interrupt or a
 crash, the same call resumes, and recomputes any file that is damaged. A directory that belongs
 to another call is refused and left as it is. A call without \code{seed} resumes with the seed of the
-checkpoint, unless it directly follows \code{\link[=set.seed]{set.seed()}}.
+checkpoint, unless it directly follows \code{\link[=set.seed]{set.seed()}}. That can be told only for the generators
+Mersenne-Twister and L'Ecuyer-CMRG; under another, resume with the same \code{seed} or \code{set.seed()}.
+A checkpoint holds results of simulated data only.
 
 Under a parallel \code{\link[future:plan]{future::plan()}}, such as \code{multisession}, \code{cluster} or Slurm through
 future.batchtools, the chunks run on its workers, with one thread each. The workers need the same

@@ -45,7 +45,9 @@ spread over its range), \code{resampled} (a matrix of their risks from each samp
 \item \code{"seed"}: the seed that was used.
 }
 
-See \code{\link[=plot.rarelogit_validation]{plot.rarelogit_validation()}} for figures.
+The risks in \code{"instability"} are all that is kept of individuals: no outcome, predictor or row
+name goes with them. Set that attribute to \code{NULL} before sharing a result if they too must stay
+private. See \code{\link[=plot.rarelogit_validation]{plot.rarelogit_validation()}} for figures.
 }
 \description{
 Estimates how well a model will predict for new individuals from the same population. Every

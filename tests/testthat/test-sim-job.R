@@ -124,3 +124,20 @@ test_that("a checkpoint of format 1 resumes from its stored chunk", {
   expect_gt(length(chunk_files(directory)), length(stored))
   expect_equal(resumed, run_study(design, replicates = 150), tolerance = 1e-5)
 })
+
+test_that("set.seed() is never ignored, whatever the generator", {
+  withr::local_preserve_seed()
+  previous <- RNGkind()
+  withr::defer(RNGkind(previous[1L]))
+  for (kind in c("L'Ecuyer-CMRG", "Wichmann-Hill", "Super-Duper", "Knuth-TAOCP-2002")) {
+    directory <- withr::local_tempdir()
+    again <- function() run_study(seed = NULL, replicates = 2, checkpoint = directory)
+    set.seed(1, kind)
+    first <- again()
+    if (kind == "L'Ecuyer-CMRG") expect_message(again(), "seed of the checkpoint")
+    set.seed(1)
+    expect_identical(again(), first)
+    set.seed(2)
+    expect_error(again(), "was made with `seed = ", class = "rarelogit_checkpoint")
+  }
+})

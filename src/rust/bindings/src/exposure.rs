@@ -5,7 +5,7 @@ use rarelogit_core::base::random;
 use rarelogit_core::resample::bootstrap::Bootstrap;
 use rarelogit_core::study::exposure::{
     AnalysisRules, CaseControlStudy, Dependence, Estimator, ExposureAnalysis, ExposureEstimates,
-    ExposurePopulation, ExposureReplicate, Registry, SparseValues, Subsampler,
+    ExposurePopulation, ExposureRecords, ExposureReplicate, Registry, SparseValues, Subsampler,
 };
 
 use crate::convert::{Fields, doubles};
@@ -171,6 +171,26 @@ fn rust_compare_subsamples(model: List, settings: List, host: List) -> Outcome<L
     })
 }
 
+// A row for each of the `groups` of rows of the matrices.
+#[extendr]
+fn rust_summarise_exposures(results: List) -> Outcome<List> {
+    let results = Fields::new(&results);
+    let records = ExposureRecords {
+        estimates: results.doubles("estimates")?,
+        selected: results.doubles("selected")?,
+        truth: results.doubles("truth")?,
+        infinite: results.number("infinite")?,
+    };
+    if records.truth.is_empty() || records.estimates.len() != records.selected.len() {
+        return Err(Failure::malformed("estimates"));
+    }
+    let groups = results.index_sets("groups", records.truth.len())?;
+    let found = Vec::from_iter(groups.iter().map(|rows| records.summarise(rows)));
+    let values = (0..3).map(|k| doubles(found.iter().map(|group| group[k].value)));
+    let errors = (0..3).map(|k| doubles(found.iter().map(|group| group[k].mcse)));
+    Ok(List::from_values(Vec::from_iter(values.chain(errors))))
+}
+
 extendr_module! {
     mod exposure;
     fn rust_random_odds_ratios;
@@ -179,4 +199,5 @@ extendr_module! {
     fn rust_exposure_data;
     fn rust_simulate_cesir;
     fn rust_compare_subsamples;
+    fn rust_summarise_exposures;
 }

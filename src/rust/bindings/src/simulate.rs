@@ -2,11 +2,9 @@
 
 use extendr_api::prelude::*;
 use rarelogit_core::base::random::stream;
-use rarelogit_core::resample::summary::MonteCarloEstimate;
-use rarelogit_core::resample::summary::ReplicateValues;
 use rarelogit_core::study::prediction::{
-    Batch, Performance, PredictionReplicate, Protocol, RiskPopulation, Scenario, Strategy,
-    ValidatedModel, ValidationData, fit_metamodel, simulate,
+    Batch, PredictionReplicate, Protocol, Scenario, Strategy, Table, ValidationData, fit_metamodel,
+    records, simulate, summarise,
 };
 
 use crate::convert::{Fields, doubles};
@@ -29,30 +27,6 @@ pub const STRATEGIES: [(&str, Strategy); 13] = [
     ("boost", Strategy::Boost),
 ];
 
-type Metric = fn(&Performance) -> f64;
-
-const METRICS: [(&str, Metric); 7] = [
-    ("mspe", |performance| performance.mspe),
-    ("rmspe", |performance| performance.mspe.sqrt()),
-    ("mape", |performance| performance.mape),
-    ("brier", |performance| performance.brier),
-    ("delta_auc", |performance| performance.delta_auc),
-    ("calibration_slope", |performance| performance.calibration_slope.unwrap_or(f64::NAN)),
-    ("cil", |performance| performance.calibration_in_the_large),
-];
-
-type Flag = fn(&PredictionReplicate, Option<&ValidatedModel>) -> bool;
-
-const FLAGS: [(&str, Flag); 7] = [
-    ("skipped", |replicate, _| replicate.skipped),
-    ("separated", |replicate, _| replicate.separated),
-    ("leave_one_out", |replicate, _| replicate.leave_one_out),
-    ("constant_predictor", |replicate, _| replicate.constant_predictor),
-    ("empty_model", |_, model| model.is_some_and(ValidatedModel::is_empty)),
-    ("fallback", |_, model| model.is_some_and(|model| model.fallback)),
-    ("failed", |replicate, model| !replicate.skipped && model.is_none()),
-];
-
 fn read_strategies(settings: &Fields) -> Outcome<Vec<Strategy>> {
     let named = |name: &str| STRATEGIES.iter().find(|known| known.0 == name).map(|known| known.1);
     let strategies =
@@ -60,122 +34,61 @@ fn read_strategies(settings: &Fields) -> Outcome<Vec<Strategy>> {
     strategies.ok_or_else(|| Failure::malformed("strategies"))
 }
 
-/// Columns in which the strategy varies fastest.
-fn records(replicates: &[PredictionReplicate], with_coefficients: bool) -> List {
-    let rows: Vec<(&PredictionReplicate, Option<&ValidatedModel>)> = replicates
-        .iter()
-        .flat_map(|one| one.models.iter().map(move |model| (one, model.as_ref())))
-        .collect();
-    let metrics = METRICS.map(|(name, metric)| {
-        (
-            name,
-            doubles(
-                rows.iter()
-                    .map(|(_, model)| model.map_or(f64::NAN, |model| metric(&model.performance))),
-            ),
-        )
-    });
-    let flags = FLAGS.map(|(name, flag)| {
-        (name, doubles(rows.iter().map(|&(one, model)| u8::from(flag(one, model)).into())))
-    });
-    let coefficients = with_coefficients.then(|| {
-        let of = |model: Option<&ValidatedModel>| {
-            doubles(model.map_or(&[][..], |model| &model.coefficients).iter().copied())
-        };
-        ("coefficients", List::from_values(rows.iter().map(|row| of(row.1))).into())
-    });
-    List::from_pairs(metrics.into_iter().chain(flags).chain(coefficients).collect::<Vec<_>>())
+fn as_list(table: Table, further: Option<(String, Robj)>) -> List {
+    let columns = table.into_iter().map(|(name, values)| (name, doubles(values)));
+    List::from_pairs(Vec::from_iter(columns.chain(further)))
 }
 
-// Each piece has a `population`, a size `n`, and `count` replicates from `first` on.
+fn coefficients(replicates: &[PredictionReplicate]) -> (String, Robj) {
+    let models = replicates.iter().flat_map(|replicate| &replicate.models);
+    let vectors = models.map(|model| model.as_ref().map_or(&[][..], |model| &model.coefficients));
+    let vectors = Vec::from_iter(vectors.map(|values| doubles(values.iter().copied())));
+    ("coefficients".to_owned(), List::from_values(vectors).into())
+}
+
+// Each of the `pieces` has a `population`, a size `n`, and `count` replicates from `first` on. One
+// that has all the replicates of its scenario is summarised, unless they are wanted.
 #[extendr]
 fn rust_simulate_performance(pieces: List, settings: List, host: List) -> Outcome<List> {
     let settings = Fields::new(&settings);
+    let validations = [("exact", ValidationData::Exact), ("sample", ValidationData::Sample)];
     let protocol = Protocol {
-        wants_controls: false,
         strategies: read_strategies(&settings)?,
-        validation: settings.choice(
-            "validation",
-            &[("exact", ValidationData::Exact), ("sample", ValidationData::Sample)],
-        )?,
+        validation: settings.choice("validation", &validations)?,
         counts_separation: true,
+        wants_controls: false,
+        wants_coefficients: settings.flag("per_replicate")?,
     };
-    let (seed, with_coefficients) =
-        (settings.number("seed")?.to_bits(), settings.flag("per_replicate")?);
-    let as_fields = |piece: Robj| piece.as_list().map(|piece| Fields::new(&piece));
-    let pieces: Vec<Fields> = pieces
-        .values()
-        .map(as_fields)
-        .collect::<Option<_>>()
-        .ok_or_else(|| Failure::malformed("design"))?;
-    let populations: Vec<RiskPopulation> = pieces
-        .iter()
-        .map(|piece| read_population(&piece.list("population")?))
-        .collect::<Outcome<_>>()?;
-    let scenarios: Vec<Scenario> =
-        populations.iter().map(|population| Scenario::new(population, seed)).collect();
-    let mut batches = Vec::new();
-    for (piece, scenario) in pieces.iter().zip(&scenarios) {
-        let first = piece.count("first")?;
-        batches.push(Batch {
-            scenario,
-            size: piece.count("n")?,
-            replicates: first..first + piece.count("count")?,
-        });
+    let (seed, all) = (settings.number("seed")?.to_bits(), settings.count("replicates")?);
+    let mut plans = Vec::new();
+    for piece in pieces.values() {
+        let piece = Fields::new(&piece.as_list().ok_or_else(|| Failure::malformed("design"))?);
+        let (population, first) =
+            (read_population(&piece.list("population")?)?, piece.count("first")?);
+        plans.push((population, piece.count("n")?, first..first + piece.count("count")?));
     }
+    let scenarios = Vec::from_iter(plans.iter().map(|plan| Scenario::new(&plan.0, seed)));
+    let batches =
+        Vec::from_iter(plans.iter().zip(&scenarios).map(|((_, size, range), scenario)| Batch {
+            scenario,
+            size: *size,
+            replicates: range.clone(),
+        }));
     let results = run(host, |runner| simulate(&batches, &protocol, runner))?;
-    Ok(List::from_values(results.iter().map(|replicates| records(replicates, with_coefficients))))
+    Ok(List::from_values(results.iter().map(|replicates| match records(replicates) {
+        table if protocol.wants_coefficients => as_list(table, Some(coefficients(replicates))),
+        table if replicates.len() < all => as_list(table, None),
+        table => as_list(summarise(&table, protocol.strategies.len()), None),
+    })))
 }
 
-// Columns with a value per strategy, from the records of one scenario.
+// For a scenario that was run in pieces.
 #[extendr]
 fn rust_summarise_performance(records: List, strategies: i32) -> Outcome<List> {
-    let (records, strategies) = (Fields::new(&records), strategies.max(1) as usize);
-    let by_strategy = |name: &str| -> Outcome<Vec<ReplicateValues>> {
-        let all = records.doubles(name)?;
-        Ok((0..strategies)
-            .map(|first| all.iter().skip(first).step_by(strategies).copied().collect())
-            .collect())
-    };
-    let mut columns: Vec<(String, Robj)> = Vec::new();
-    let mut spreads: Vec<(String, Robj)> = Vec::new();
-    let estimated = |name: &str,
-                     values: &[ReplicateValues],
-                     summary: &dyn Fn(&ReplicateValues) -> MonteCarloEstimate| {
-        let estimates: Vec<MonteCarloEstimate> = values.iter().map(summary).collect();
-        [
-            (name.to_owned(), doubles(estimates.iter().map(|estimate| estimate.value))),
-            (format!("{name}_mcse"), doubles(estimates.iter().map(|estimate| estimate.mcse))),
-        ]
-    };
-    for (name, _) in METRICS {
-        let values = by_strategy(name)?;
-        if name == "calibration_slope" {
-            columns.extend(estimated(name, &values, &|values| values.quantile(0.5)));
-            spreads.extend(estimated("calibration_slope_q25", &values, &|values| {
-                values.quantile(0.25)
-            }));
-            spreads.extend(estimated("calibration_slope_q75", &values, &|values| {
-                values.quantile(0.75)
-            }));
-        } else if name == "rmspe" {
-            columns.extend(estimated(name, &by_strategy("mspe")?, &|values| values.mean().root()));
-        } else {
-            columns.extend(estimated(name, &values, &ReplicateValues::mean));
-        }
-        spreads.push((
-            format!("{name}_sd"),
-            doubles(values.iter().map(ReplicateValues::standard_deviation)),
-        ));
-    }
-    columns.append(&mut spreads);
-    for (name, _) in FLAGS {
-        columns.push((
-            name.to_owned(),
-            doubles(by_strategy(name)?.iter().map(ReplicateValues::total)),
-        ));
-    }
-    Ok(List::from_pairs(columns))
+    let column = |(name, values): (&str, Robj)| Some((name.to_owned(), values.as_real_vector()?));
+    let table: Option<Table> = records.iter().map(column).collect();
+    let table = table.ok_or_else(|| Failure::malformed("checkpoint"))?;
+    Ok(as_list(summarise(&table, strategies.max(1) as usize), None))
 }
 
 #[extendr]

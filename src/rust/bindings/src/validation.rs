@@ -4,7 +4,7 @@ use extendr_api::prelude::*;
 use rarelogit_core::base::random;
 use rarelogit_core::data::Outcomes;
 use rarelogit_core::method;
-use rarelogit_core::resample::metrics::{self, Uncertain};
+use rarelogit_core::resample::metrics::{self, RiskGroup, Uncertain};
 use rarelogit_core::resample::validation::{
     Corrected, InternalValidation, Resampling, ValidationReport,
 };
@@ -32,12 +32,20 @@ fn rust_assess(request: List, host: List) -> Outcome<List> {
     }
     let found = host::run(host, |runner| metrics::assess(risks, outcomes, thresholds, runner))?;
     let (names, scores): (Vec<&str>, Vec<Uncertain>) = found.scores.named().into_iter().unzip();
+    let per_group = |value: fn(&RiskGroup) -> f64| doubles(found.groups.iter().map(value));
     Ok(list!(
         metric = names,
         scores = uncertain(&scores),
         grid = found.grid,
         curve = uncertain(&found.curve),
-        net_benefit = uncertain(&found.net_benefit)
+        groups = list!(
+            n = per_group(|group| group.individuals),
+            events = per_group(|group| group.events),
+            risk = per_group(|group| group.expected / group.individuals),
+            observed = per_group(|group| group.events / group.individuals)
+        ),
+        net_benefit = uncertain(&found.net_benefit),
+        treat_all = found.treat_all
     ))
 }
 
@@ -84,6 +92,7 @@ fn report(report: ValidationReport) -> List {
         grid = report.grid,
         curve = corrected(&report.curve),
         net_benefit = corrected(&report.net_benefit),
+        treat_all = report.treat_all,
         counts = list!(
             models = tally.models as i32,
             separated = tally.separated as i32,

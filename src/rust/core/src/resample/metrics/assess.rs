@@ -1,6 +1,9 @@
 //! The performance of given risks, with standard errors.
 
-use super::{Predictions, Scores, Spline, calibration};
+use super::calibration;
+use super::curve::Spline;
+use super::predictions::{Predictions, Scores, benefit_of_treating_all};
+use super::uncertain::Uncertain;
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::data::Counts;
@@ -9,23 +12,20 @@ use crate::likelihood::logistic::{expit, logit};
 use crate::likelihood::ranking::Ranking;
 use crate::matrix::design::padded;
 use crate::matrix::linalg::dot;
+use crate::solve::intercept::best_shift;
 
-#[derive(Clone, Copy, Debug)]
-pub struct Uncertain {
-    pub value: f64,
-    pub standard_error: f64,
-}
+/// Tenths, as in calibration plots.
+const GROUPS: f64 = 10.0;
 
-impl Uncertain {
-    pub const UNKNOWN: Self = Self { value: f64::NAN, standard_error: f64::NAN };
+/// Keeps rounding from moving a risk that ends exactly on a tenth into the next one.
+const SHARE_ROUNDING: f64 = 1e-9;
 
-    /// From the first two moments of `count` independent values.
-    pub(super) fn mean([mean, square]: [f64; 2], count: f64) -> Self {
-        Self {
-            value: mean,
-            standard_error: ((square - mean * mean).max(0.0) / (count - 1.0)).sqrt(),
-        }
-    }
+/// Sums over individuals of similar risk.
+#[derive(Clone, Copy, Default)]
+pub struct RiskGroup {
+    pub individuals: f64,
+    pub events: f64,
+    pub expected: f64,
 }
 
 pub struct Assessment {
@@ -33,7 +33,9 @@ pub struct Assessment {
     /// Predicted log odds, and the observed ones there.
     pub grid: Vec<f64>,
     pub curve: Vec<Uncertain>,
+    pub groups: Vec<RiskGroup>,
     pub net_benefit: Vec<Uncertain>,
+    pub treat_all: Vec<f64>,
 }
 
 /// Counts are numbers of individuals, and `thresholds` increase.
@@ -78,12 +80,34 @@ pub fn assess(
         },
         grid: Vec::new(),
         curve: Vec::new(),
+        groups: risk_groups(&predictions, &counts),
         net_benefit: predictions.net_benefit(&counts, thresholds),
+        treat_all: benefit_of_treating_all(&counts, thresholds),
     };
     if let Some((predictions, counts)) = without_certainties(predictions, counts) {
         assessment.calibrate(&predictions, &counts, runner)?;
     }
     Ok(assessment)
+}
+
+/// Equal risks stay together.
+fn risk_groups(
+    Predictions { risks, ranking, .. }: &Predictions,
+    counts: &Counts,
+) -> Vec<RiskGroup> {
+    let (mut groups, mut below) = (vec![RiskGroup::default(); GROUPS as usize], 0.0);
+    let total = counts.total_trials();
+    for tied in Vec::from_iter(ranking.rows()).chunk_by(|&a, &b| risks[a] == risks[b]) {
+        let sum = |values: &[f64]| tied.iter().map(|&row| values[row]).sum::<f64>();
+        let individuals = sum(&counts.trials);
+        below += individuals;
+        let group = &mut groups[(GROUPS * (below / total).min(1.0) - SHARE_ROUNDING) as usize];
+        group.individuals += individuals;
+        group.events += sum(&counts.events);
+        group.expected += individuals * risks[tied[0]];
+    }
+    groups.retain(|group| group.individuals > 0.0);
+    groups
 }
 
 impl Assessment {
@@ -94,7 +118,7 @@ impl Assessment {
         runner: &Runner,
     ) -> Result<()> {
         let eta = &predictions.eta;
-        let shift = calibration::intercept(eta, counts)?;
+        let shift = best_shift(eta, counts)?.amount;
         let weight =
             |(eta, trials): (&f64, &f64)| trials * expit(eta + shift) * expit(-eta - shift);
         let information: f64 = eta.iter().zip(&counts.trials).map(weight).sum();

@@ -1,18 +1,36 @@
 //! Logistic regressions of the outcome on a predicted log odds.
 
-use super::Uncertain;
+use super::uncertain::Uncertain;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
 use crate::data::Counts;
-use crate::likelihood::{Binomial, rough_intercept};
+use crate::likelihood::Binomial;
+use crate::likelihood::logistic::logit;
 use crate::matrix::design::{Dense, Design};
 use crate::matrix::linalg::dot;
-use crate::solve::intercept::best_shift;
-use crate::solve::newton::{Constraints, Goal, Newton, Objective, Status};
+use crate::solve::newton::{Constraints, Goal, Maximum, Newton, Objective, Status};
 
-/// With the log odds as an offset.
-pub fn intercept(eta: &[f64], counts: &Counts) -> Result<f64> {
-    Ok(best_shift(eta, counts)?.amount)
+/// Log odds that differ by less than this share differ only by rounding.
+const CONSTANT_WITHIN: f64 = 1e-10;
+
+/// Regresses the outcome on functions of `eta`, one for each coefficient in `start`.
+pub(super) fn regress(
+    eta: &[f64],
+    counts: &Counts,
+    basis: impl Fn(usize, f64) -> f64,
+    start: Vec<f64>,
+    goal: Goal,
+    runner: &Runner,
+) -> Result<Maximum> {
+    let fill = |column: usize, out: &mut [f64]| {
+        out.iter_mut().zip(eta).for_each(|(out, &eta)| *out = basis(column, eta));
+    };
+    let design = Design::Dense(Dense::from_columns(eta.len(), start.len(), fill));
+    let offset = vec![0.0; eta.len()];
+    let likelihood = Binomial::new(counts, &offset);
+    let objective = Objective::unpenalised(&design, &likelihood);
+    Newton { objective, constraints: &Constraints::default(), goal }
+        .maximise(objective.at(start), runner)
 }
 
 pub fn slope(eta: &[f64], counts: &Counts) -> Result<Uncertain> {
@@ -24,7 +42,7 @@ pub fn slope(eta: &[f64], counts: &Counts) -> Result<Uncertain> {
     }
     let (low, high) = (events.low.min(others.low), events.high.max(others.high));
     let unestimable = |value| Ok(Uncertain { value, standard_error: f64::NAN });
-    if high - low <= 1e-10 * (1.0 + high.abs()) {
+    if high - low <= CONSTANT_WITHIN * (1.0 + high.abs()) {
         return unestimable(f64::NAN);
     } else if events.low >= others.high {
         return unestimable(f64::INFINITY);
@@ -34,19 +52,12 @@ pub fn slope(eta: &[f64], counts: &Counts) -> Result<Uncertain> {
 
     let centre = dot(eta, &counts.trials) / counts.total_trials();
     let scale = (high - centre).max(centre - low);
-    let fill = |column: usize, out: &mut [f64]| match column {
-        0 => out.fill(1.0),
-        _ => out.iter_mut().zip(eta).for_each(|(out, eta)| *out = (eta - centre) / scale),
-    };
-    let (design, offset) =
-        (Design::Dense(Dense::from_columns(eta.len(), 2, fill)), vec![0.0; eta.len()]);
-    let likelihood = Binomial::new(counts, &offset);
-    let objective = Objective::unpenalised(&design, &likelihood);
-    let newton =
-        Newton { objective, constraints: &Constraints::default(), goal: Goal::FinitePosition };
+    let basis = |column, eta| if column == 0 { 1.0 } else { (eta - centre) / scale };
+    let level = logit(counts.total_events() / counts.total_trials());
     // Perfect calibration is usually a few steps away, but is no start for wild predictions.
-    for start in [vec![centre, scale], vec![rough_intercept(counts, &offset), 0.0]] {
-        let maximum = newton.maximise(objective.at(start), &Runner::sequential())?;
+    for start in [vec![centre, scale], vec![level, 0.0]] {
+        let maximum =
+            regress(eta, counts, basis, start, Goal::FinitePosition, &Runner::sequential())?;
         if maximum.status != Status::Failed {
             let mut column = [0.0, 1.0];
             maximum.last.point.information.factor.solve(&mut column);

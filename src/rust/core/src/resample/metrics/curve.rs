@@ -1,15 +1,19 @@
 //! Calibration curves: logistic regressions on a restricted cubic spline of the predicted log odds.
 
-use super::{Predictions, Uncertain};
+use super::calibration::regress;
+use super::predictions::Predictions;
+use super::uncertain::Uncertain;
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::data::Counts;
-use crate::likelihood::Binomial;
-use crate::matrix::design::{Dense, Design};
 use crate::matrix::linalg::dot;
-use crate::solve::newton::{Constraints, Goal, Maximum, Newton, Objective, Status};
+use crate::solve::newton::{Goal, Maximum, Status};
 
+/// Enough to look smooth.
 const GRID_POINTS: usize = 50;
+
+/// In log odds. Closer knots come from tied predictions, and would make the spline singular.
+const CLOSEST_KNOTS: f64 = 1e-6;
 
 /// A whole number of a design's row runs.
 const BINS: usize = 64;
@@ -44,7 +48,7 @@ impl Spline {
             &[0.05, 0.35, 0.65, 0.95]
         };
         let mut knots = quantiles(shares);
-        knots.dedup_by(|later, earlier| *later - *earlier < 1e-6);
+        knots.dedup_by(|later, earlier| *later - *earlier < CLOSEST_KNOTS);
         let (range, shown) = (quantiles(&[0.0, 1.0]), quantiles(&[0.01, 0.99]));
         let step = (shown[1] - shown[0]) / (GRID_POINTS - 1) as f64;
         Self {
@@ -125,16 +129,8 @@ impl Spline {
         goal: Goal,
         runner: &Runner,
     ) -> Result<Maximum> {
-        let fill = |column: usize, out: &mut [f64]| {
-            out.iter_mut().zip(eta).for_each(|(out, &eta)| *out = self.basis(column, eta));
-        };
-        let design = Design::Dense(Dense::from_columns(eta.len(), self.width(), fill));
-        let offset = vec![0.0; eta.len()];
-        let likelihood = Binomial::new(counts, &offset);
-        let objective = Objective::unpenalised(&design, &likelihood);
         let mut start = vec![self.centre, self.reach];
         start.resize(self.width(), 0.0);
-        Newton { objective, constraints: &Constraints::default(), goal }
-            .maximise(objective.at(start), runner)
+        regress(eta, counts, |column, eta| self.basis(column, eta), start, goal, runner)
     }
 }

@@ -10,8 +10,15 @@ use crate::base::random::Rng;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
 use crate::method::{Fit, Method};
+use crate::resample::metrics::benefit_of_treating_all;
 use crate::resample::replicates::replicate;
 use crate::resample::summary::{MonteCarloEstimate, ReplicateValues};
+
+/// About how many numbers a replicate keeps for its scores, curves and shown risks.
+const KEPT_VALUES: usize = 400;
+
+/// Roughly, a refit costs this many passes over the data, and scoring as many operations per row.
+const PASSES: usize = 20;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Resampling {
@@ -47,6 +54,7 @@ pub struct ValidationReport {
     pub grid: Vec<f64>,
     pub curve: Vec<Corrected>,
     pub net_benefit: Vec<Corrected>,
+    pub treat_all: Vec<f64>,
     pub tally: Tally,
     /// Replicates without both outcomes or without a fit. They are left out.
     pub failed: usize,
@@ -67,30 +75,31 @@ impl InternalValidation {
         runner: &Runner,
     ) -> Result<ValidationReport> {
         ensure_memory(
-            self.replicates.saturating_mul(400 + 4 * self.thresholds.len() + self.terms.len()),
+            self.replicates
+                .saturating_mul(KEPT_VALUES + 4 * self.thresholds.len() + self.terms.len()),
         )?;
-        let validator = Refitter::new(self, method, fit, sample)?;
+        let refitter = Refitter::new(&self.thresholds, &self.terms, method, fit, sample)?;
         let design = &sample.data.design;
-        let cost = 20 * (design.gram_cost(&design.all_columns()) + 20 * design.rows());
+        let cost = PASSES * (design.gram_cost(&design.all_columns()) + PASSES * design.rows());
         let task = |rng: &mut Rng, runner: &Runner| match self.resampling {
-            Resampling::Bootstrap => validator.bootstrap(rng, runner),
-            Resampling::CrossValidation { folds } => validator.cross_validate(folds, rng, runner),
+            Resampling::Bootstrap => refitter.bootstrap(rng, runner),
+            Resampling::CrossValidation { folds } => refitter.cross_validate(folds, rng, runner),
         };
-        self.report(&validator, replicate(self.replicates, self.seed, cost, runner, task)?, runner)
+        self.report(&refitter, replicate(self.replicates, self.seed, cost, runner, task)?, runner)
     }
 
     fn report(
         &self,
-        validator: &Refitter,
+        refitter: &Refitter,
         replicates: Vec<ScoredResample>,
         runner: &Runner,
     ) -> Result<ValidationReport> {
-        let (original, counts) = (&validator.original, &validator.sample.counts);
-        let mut apparent = validator.evaluate(original, counts)?;
-        let exact_curve = validator.spline.curve(&original.eta, counts, runner)?;
+        let (original, counts) = (&refitter.original, &refitter.sample.counts);
+        let mut apparent = refitter.evaluate(original, counts)?;
+        let exact_curve = refitter.spline.curve(&original.eta, counts, runner)?;
         apparent.curve = exact_curve.iter().map(|point| point.value).collect();
         // A method that can shrink to almost nothing has slopes without a mean.
-        let shrinks = !matches!(validator.method, Method::Likelihood(_) | Method::Stepwise(..));
+        let shrinks = !matches!(refitter.method, Method::Likelihood(_) | Method::Stepwise(..));
         let metric = |(index, (name, _)): (usize, (&'static str, f64))| {
             let value = |evaluation: &Scorecard| evaluation.scores.named()[index].1;
             (name, correct(&apparent, &replicates, value, shrinks && name == "calibration_slope"))
@@ -101,20 +110,17 @@ impl InternalValidation {
 
         let mut tally = Tally::new(self.terms.len());
         replicates.iter().for_each(|replicate| tally.merge(&replicate.tally));
+        let instabilities = replicates.iter().map(|replicate| replicate.instability);
         Ok(ValidationReport {
             metrics: apparent.scores.named().into_iter().enumerate().map(metric).collect(),
-            grid: validator.spline.grid.clone(),
+            grid: refitter.spline.grid.clone(),
             curve: (0..apparent.curve.len()).map(observed).collect(),
             net_benefit: (0..self.thresholds.len()).map(benefit).collect(),
+            treat_all: benefit_of_treating_all(counts, &self.thresholds),
             tally,
             failed: self.replicates - replicates.len(),
-            risks: validator.shown_risks(original),
-            instability: replicates
-                .iter()
-                .map(|replicate| replicate.instability)
-                .collect::<ReplicateValues>()
-                .mean()
-                .value,
+            risks: refitter.shown_risks(original),
+            instability: ReplicateValues::from_iter(instabilities).mean().value,
             resampled_risks: replicates.into_iter().map(|replicate| replicate.risks).collect(),
         })
     }

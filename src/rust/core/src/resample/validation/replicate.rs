@@ -1,6 +1,5 @@
 //! One bootstrap sample, or one repeat of cross-validation.
 
-use super::InternalValidation;
 use crate::base::error::Result;
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
@@ -15,6 +14,9 @@ use crate::resample::metrics::{Predictions, Scores, Spline, Uncertain};
 
 /// Individuals whose risks are kept from every bootstrap model.
 const SHOWN: usize = 100;
+
+/// A row that a separating direction moves by less than this is moved only by rounding.
+const LEAST_MOVE: f64 = 1e-6;
 
 /// Counts of refitted models.
 #[derive(Clone, Debug, Default)]
@@ -62,7 +64,8 @@ pub(super) struct ScoredResample {
 }
 
 pub(super) struct Refitter<'a> {
-    plan: &'a InternalValidation,
+    thresholds: &'a [f64],
+    terms: &'a [Vec<usize>],
     pub method: &'a Method,
     pub sample: &'a Sample<'a>,
     pub original: Predictions,
@@ -73,7 +76,8 @@ pub(super) struct Refitter<'a> {
 
 impl<'a> Refitter<'a> {
     pub fn new(
-        plan: &'a InternalValidation,
+        thresholds: &'a [f64],
+        terms: &'a [Vec<usize>],
         method: &'a Method,
         fit: &Fit,
         sample: &'a Sample,
@@ -85,7 +89,16 @@ impl<'a> Refitter<'a> {
         shown_rows.dedup();
         let spline = Spline::new(&original, &sample.counts);
         let informative_columns = informative_columns(fit, sample);
-        Ok(Self { plan, method, sample, original, spline, shown_rows, informative_columns })
+        Ok(Self {
+            thresholds,
+            terms,
+            method,
+            sample,
+            original,
+            spline,
+            shown_rows,
+            informative_columns,
+        })
     }
 
     pub fn bootstrap(&self, rng: &mut Rng, runner: &Runner) -> Result<ScoredResample> {
@@ -113,8 +126,7 @@ impl<'a> Refitter<'a> {
     ) -> Result<ScoredResample> {
         let splits = Splits::new(self.sample, &Folds::Stratified { count, repeats: 1 }, rng)?;
         let (mut eta, mut counts) = (Vec::new(), Counts::tally(0, []));
-        let (mut within_folds, mut tally) =
-            (Concordance::default(), Tally::new(self.plan.terms.len()));
+        let (mut within_folds, mut tally) = (Concordance::default(), Tally::new(self.terms.len()));
         for split in 0..splits.count() {
             let (training, held_out) = splits.split(split);
             let (predicted, own_tally) = self.refit(&training, rng, runner)?;
@@ -149,8 +161,7 @@ impl<'a> Refitter<'a> {
         let fit = method::fit(self.method, part, rng, runner)?;
         let is_included =
             |columns: &Vec<usize>| columns.iter().any(|&column| fit.coefficients[column] != 0.0);
-        let included: Vec<usize> =
-            self.plan.terms.iter().map(is_included).map(usize::from).collect();
+        let included: Vec<usize> = self.terms.iter().map(is_included).map(usize::from).collect();
         let tally = Tally {
             models: 1,
             separated: usize::from(fit.is_separated()),
@@ -163,7 +174,7 @@ impl<'a> Refitter<'a> {
 
     pub fn evaluate(&self, predictions: &Predictions, counts: &Counts) -> Result<Scorecard> {
         let curve = self.spline.rough_curve(&predictions.eta, counts)?;
-        let net_benefit = predictions.net_benefit(counts, &self.plan.thresholds);
+        let net_benefit = predictions.net_benefit(counts, self.thresholds);
         Ok(Scorecard { scores: predictions.scores(counts)?, net_benefit, curve })
     }
 
@@ -186,7 +197,9 @@ fn log_odds(fit: &Fit, whole: &Sample) -> Vec<f64> {
     match fit.estimate().and_then(|estimate| estimate.separation.as_ref()) {
         Some(separation) => {
             let moves = data.design.product(&data.to_design_scale(&separation.direction));
-            for (eta, moved) in eta.iter_mut().zip(moves).filter(|(_, moved)| moved.abs() > 1e-6) {
+            for (eta, moved) in
+                eta.iter_mut().zip(moves).filter(|(_, moved)| moved.abs() > LEAST_MOVE)
+            {
                 *eta = limit.copysign(moved);
             }
         }

@@ -182,10 +182,12 @@ impl ExposureAnalysis {
     fn tuned(&self, alpha: f64, width: usize) -> ElasticNet {
         let factors = (1..width).map(|column| f64::from(self.exposures.contains(&column)));
         let folds = Folds::Stratified { count: self.rules.folds, repeats: 1 };
+        // The paper tuned with glmnet.
+        let measure = Measure::CappedDeviance;
         ElasticNet {
             penalty: Penalty { factors: Some(factors.collect()), ..Penalty::new(alpha) },
             grid: Grid::DEFAULT,
-            tuning: Some(Tuning { folds, measure: Measure::Deviance, rule: Rule::Best }),
+            tuning: Some(Tuning { folds, measure, rule: Rule::Best }),
             extend: true,
         }
     }

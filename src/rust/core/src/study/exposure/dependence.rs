@@ -9,6 +9,13 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use crate::base::random::Rng;
 
+/// Of Simpson's rule, and of its root: both far finer than any simulation can tell.
+const PANELS: usize = 32;
+const ANGLE_TOLERANCE: f64 = 1e-9;
+
+/// More than halving needs, so a search that takes them all has no root.
+const MOST_STEPS: usize = 100;
+
 /// No normal distribution has all the correlations that the pairs need.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Infeasible;
@@ -68,9 +75,8 @@ fn joint_probability(p: f64, q: f64, odds_ratio: f64) -> f64 {
 
 /// The correlation at which indicators of exceeding `a` and `b` have this covariance. The
 /// covariance is the integral of the bivariate density over the correlation, which is smooth in
-/// the correlation's arcsine.
+/// the correlation's arcsine. Stored checkpoints know their designs by every digit of this root.
 fn tetrachoric(a: f64, b: f64, covariance: f64) -> Result<f64, Infeasible> {
-    const PANELS: usize = 32;
     let density = |angle: f64| {
         let (sin, cos) = angle.sin_cos();
         (-(a * a + b * b - 2.0 * a * b * sin) / (2.0 * cos * cos)).exp() / TAU
@@ -81,10 +87,10 @@ fn tetrachoric(a: f64, b: f64, covariance: f64) -> Result<f64, Infeasible> {
         (density(0.0) + (1..PANELS).map(inner).sum::<f64>() + density(end)) * step / 3.0
     };
     let (mut low, mut high, mut angle) = (-FRAC_PI_2, FRAC_PI_2, 0.0);
-    for _ in 0..100 {
+    for _ in 0..MOST_STEPS {
         let excess = simpson(angle) - covariance;
         let step = excess / density(angle);
-        if step.abs() < 1e-9 {
+        if step.abs() < ANGLE_TOLERANCE {
             return Ok(angle.sin());
         }
         *(if excess > 0.0 { &mut high } else { &mut low }) = angle;

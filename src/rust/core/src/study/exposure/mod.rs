@@ -6,6 +6,7 @@ mod population;
 mod registry;
 mod study;
 mod subsample;
+mod summary;
 
 pub use analysis::{
     AnalysisRules, Estimator, ExposureAnalysis, ExposureEstimates, ExposureReplicate,
@@ -15,3 +16,4 @@ pub use population::ExposurePopulation;
 pub use registry::Registry;
 pub use study::{CaseControlStudy, SparseValues};
 pub use subsample::Subsampler;
+pub use summary::ExposureRecords;

@@ -8,6 +8,16 @@ use crate::study::prediction::Performance;
 /// The error of a data set that gave no model or no slope, as a multiple of what is tolerated.
 pub(super) const HOPELESS: f64 = 1e9;
 
+/// Errors below this share of what is tolerated count as that, which keeps their logarithm finite.
+const NEGLIGIBLE: f64 = 0.05;
+
+/// Usual in the study of van Smeden et al.: rMSPE over MAPE, and the loss of AUC times the EPV.
+const RMSPE_PER_MAPE: f64 = 1.4;
+const AUC_LOSS_AT_EPV_1: f64 = 0.2;
+
+/// The formula for shrinkage has no answer near the R-squared, so it is not asked for less than this.
+const LEAST_SHRINKAGE: f64 = 0.8;
+
 /// Each holds the most that is tolerated; the slope's range includes 1.
 #[derive(Clone, Copy, Debug)]
 pub enum Criterion {
@@ -61,11 +71,10 @@ impl Criterion {
     pub(super) fn first_guess(self, study: PlannedStudy) -> f64 {
         match self {
             Self::Mape(most) => study.size_for_mape(most),
-            // The usual ratios in the simulation study of van Smeden et al.
-            Self::Rmspe(most) => study.size_for_mape(most / 1.4),
-            Self::AucLoss(most) => study.size_for_epv(0.2 / most),
+            Self::Rmspe(most) => study.size_for_mape(most / RMSPE_PER_MAPE),
+            Self::AucLoss(most) => study.size_for_epv(AUC_LOSS_AT_EPV_1 / most),
             Self::CalibrationSlope { lowest, highest } => {
-                study.size_for_shrinkage(lowest.max(2.0 - highest).max(0.8))
+                study.size_for_shrinkage(lowest.max(2.0 - highest).max(LEAST_SHRINKAGE))
             }
         }
     }
@@ -120,7 +129,6 @@ impl Target {
     /// The logarithm of the error over what is tolerated. The target is met where it is not positive,
     /// and it is close to linear in `ln n`.
     pub(super) fn excess(self, trials: &[Trial]) -> MonteCarloEstimate {
-        const NEGLIGIBLE: f64 = 0.05;
         let relative = match self.assurance {
             Some(share) => self.observed(trials).0.quantile(share),
             None => self.criterion.relative(self.achieved(trials)),

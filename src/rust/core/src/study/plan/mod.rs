@@ -2,13 +2,15 @@
 
 mod criterion;
 mod estimate;
+mod lattice;
 pub mod riley;
 mod search;
 mod strata;
 mod trials;
 
 pub use criterion::{Criterion, Target};
-pub use search::{Answer, CurvePoint, Plan, Requirement, SearchLimits};
+pub use lattice::CurvePoint;
+pub use search::{Answer, Plan, Requirement, SearchLimits};
 
 use self::estimate::DataSetResult;
 use self::trials::{FittedModel, Source};
@@ -44,10 +46,11 @@ pub fn plan(
             validation: ValidationData::Exact,
             counts_separation: false,
             wants_controls: true,
+            wants_coefficients: false,
         };
         let batch = |&index: &usize| Batch { scenario, size, replicates: index..index + 1 };
         let batches: Vec<Batch> = replicates.iter().map(batch).collect();
         Ok(simulate(&batches, &protocol, runner)?.iter().flatten().map(outcome).collect())
     };
-    search::search(study, targets, limits, Source { simulate, has_stand_in: strategy.is_tuned() })
+    search::search(study, targets, limits, Source { simulate, strategy })
 }

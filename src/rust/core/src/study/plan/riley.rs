@@ -2,6 +2,7 @@
 
 use crate::data::Outcomes;
 use crate::likelihood::logistic::{logit, loss};
+use crate::resample::summary::Z_95;
 use crate::study::prediction::Truth;
 use crate::study::prediction::quadrature::{Line, Quadrature};
 
@@ -55,9 +56,10 @@ impl PlannedStudy {
 
     /// `margin` is half the width of a 95% interval for the overall risk.
     pub fn size_for_margin(self, margin: f64) -> f64 {
-        (1.96 / margin).powi(2) * self.events_fraction * (1.0 - self.events_fraction)
+        (Z_95 / margin).powi(2) * self.events_fraction * (1.0 - self.events_fraction)
     }
 
+    /// With the published coefficients.
     pub fn size_for_mape(self, mape: f64) -> f64 {
         ((-0.508 + 0.259 * self.rarer_fraction().ln() + 0.504 * self.parameters.ln() - mape.ln())
             / 0.544)

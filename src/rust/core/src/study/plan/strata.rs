@@ -15,6 +15,9 @@ const BINS: usize = 24;
 /// Added to every range's doubt, as a share of the mean doubt, so that no stratum is huge.
 const LEAST_DOUBT: f64 = 0.1;
 
+/// A range with few trials is taken to vary as all do, on the strength of this many more.
+const BORROWED: f64 = 0.5;
+
 /// How densely to fit the data sets in each range.
 pub(super) struct Allocation([f64; BINS]);
 
@@ -32,11 +35,11 @@ impl Allocation {
                     .push(value);
             }
         }
-        // A range with few trials is taken to vary as all do.
         let all = binned.concat();
         let overall = sum_of_squares(&all) / all.len().max(1) as f64;
         let doubts = binned.map(|values| {
-            ((sum_of_squares(&values) + 0.5 * overall) / (values.len() as f64 + 0.5)).sqrt()
+            ((sum_of_squares(&values) + BORROWED * overall) / (values.len() as f64 + BORROWED))
+                .sqrt()
         });
         let mean = doubts.iter().sum::<f64>() / BINS as f64;
         Self(doubts.map(|doubt| LEAST_DOUBT + if mean > 0.0 { doubt / mean } else { 0.0 }))

@@ -8,7 +8,7 @@ use super::strata::Allocation;
 use crate::base::error::Result;
 use crate::base::random::stream;
 use crate::matrix::linalg::add_scaled;
-use crate::study::prediction::Controls;
+use crate::study::prediction::{Controls, Strategy};
 
 /// Data sets given to the stand-in for each that gets the slow fit. It is about fifteen times faster.
 const DRAWN_PER_FIT: usize = 6;
@@ -22,7 +22,8 @@ pub(super) enum FittedModel {
 /// `simulate(model, size, replicates)` fits that model to the data sets of those numbers.
 pub(super) struct Source<F> {
     pub simulate: F,
-    pub has_stand_in: bool,
+    /// The planned one. If it is tuned, it has a stand-in.
+    pub strategy: Strategy,
 }
 
 impl<F: FnMut(FittedModel, usize, &[usize]) -> Result<Vec<DataSetResult>>> Source<F> {
@@ -37,7 +38,7 @@ impl<F: FnMut(FittedModel, usize, &[usize]) -> Result<Vec<DataSetResult>>> Sourc
         similar: impl Iterator<Item = &'a [Trial]>,
     ) -> Result<Vec<Trial>> {
         let numbers = |count: usize| Vec::from_iter(first..first + count);
-        if !self.has_stand_in {
+        if !self.strategy.is_tuned() {
             let outcomes = (self.simulate)(FittedModel::Planned, size, &numbers(count))?;
             return Ok(outcomes.into_iter().map(Trial::alone).collect());
         }

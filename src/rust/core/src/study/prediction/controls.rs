@@ -6,6 +6,9 @@ use crate::likelihood::logistic::probabilities;
 use crate::matrix::linalg::dot;
 use crate::solve::newton::Objective;
 
+/// True log odds with less variance than this are constant, and have no signal to be lucky in.
+const LEAST_SIGNAL: f64 = 1e-12;
+
 /// The most useful first.
 pub type Controls = [f64; 7];
 
@@ -55,7 +58,8 @@ pub fn controls(data: &Data, true_coefficients: &[f64]) -> Controls {
         luck.powi(2) * noise - 2.0 - shared_excess / signal,
         luck.powi(4) - 3.0 - excess / signal.powi(2),
     ];
-    let has_signal = signal > 1e-12 * total_weight && controls.iter().all(|one| one.is_finite());
+    let has_signal =
+        signal > LEAST_SIGNAL * total_weight && controls.iter().all(|one| one.is_finite());
     if has_signal { controls } else { Controls::default() }
 }
 

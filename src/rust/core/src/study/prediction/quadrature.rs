@@ -2,8 +2,22 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
+use crate::matrix::linalg::{dot, padded};
+
 /// The normal distribution has 1e-15 of its mass beyond this.
 const REACH: f64 = 8.0;
+
+/// The most log odds between even nodes, and the fewest such nodes per standard deviation.
+const EVEN_STEP: f64 = 0.85;
+const LEAST_DENSITY: f64 = 2.0;
+
+/// Eight nodes follow a sigmoid over this many log odds to either side of a panel's centre, and over
+/// any number if its zero is this many half-widths away.
+const GENTLE_CHANGE: f64 = 1.5;
+const FAR_FROM_ZERO: f64 = 2.5;
+
+/// A step within a panel this narrow costs no accuracy.
+const NARROWEST: f64 = 1e-7;
 
 /// The positive half of the eight-point Gauss-Legendre rule on [-1, 1], as node and weight.
 const LEGENDRE: [(f64, f64); 4] = [
@@ -44,7 +58,7 @@ impl Line {
     /// Whether a sigmoid of this line changes too fast within a panel for eight nodes.
     fn is_steep_within(self, centre: f64, half_width: f64) -> bool {
         let change = self.slope.abs() * half_width;
-        change > 1.5 && self.at(centre).abs() < 2.5 * change
+        change > GENTLE_CHANGE && self.at(centre).abs() < FAR_FROM_ZERO * change
     }
 }
 
@@ -59,9 +73,8 @@ impl Quadrature {
     /// The trapezoidal rule, for logistic functions of lines no steeper than `slope`. Its error
     /// falls as `exp(-2 pi^2 / (slope * step))`. The nodes fill whole vectors.
     pub fn even(slope: f64) -> Self {
-        let count = crate::matrix::design::padded(
-            (2.0 * REACH * (slope.abs() / 0.85).max(2.0)).ceil() as usize,
-        );
+        let density = (slope.abs() / EVEN_STEP).max(LEAST_DENSITY);
+        let count = padded((2.0 * REACH * density).ceil() as usize);
         let step = 2.0 * REACH / count as f64;
         let values: Vec<f64> =
             (0..count).map(|index| (index as f64 + 0.5) * step - REACH).collect();
@@ -80,7 +93,6 @@ impl Quadrature {
     }
 
     fn add_panel(&mut self, centre: f64, half_width: f64, lines: [Line; 2]) {
-        const NARROWEST: f64 = 1e-7;
         if half_width > NARROWEST
             && lines.iter().any(|line| line.is_steep_within(centre, half_width))
         {
@@ -98,7 +110,7 @@ impl Quadrature {
 
     /// The expectation of a function, given its value at each node.
     pub fn mean(&self, at_nodes: &[f64]) -> f64 {
-        crate::matrix::linalg::dot(&self.weights, at_nodes)
+        dot(&self.weights, at_nodes)
     }
 
     /// The expectation of the product of a function given at the nodes and another.

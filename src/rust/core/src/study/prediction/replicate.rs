@@ -16,8 +16,12 @@ use crate::matrix::column::Column;
 use crate::method::{Details, Fit, Fitter, Method};
 use crate::resample::replicates::tolerate_bad_luck;
 
-/// A data set with fewer events or non-events than this is skipped.
+/// As in the paper, a data set with fewer events or non-events than this is skipped.
 const FEWEST_ANALYSED: f64 = 3.0;
+
+/// Roughly, a replicate costs this many operations per value, and validation as much as these values.
+const COST_PER_VALUE: usize = 100;
+const VALIDATION_VALUES: usize = 1000;
 
 /// What is done with every data set.
 pub struct Protocol {
@@ -26,21 +30,18 @@ pub struct Protocol {
     /// Finding separation takes an ML fit, even if no strategy needs one.
     pub counts_separation: bool,
     pub wants_controls: bool,
+    pub wants_coefficients: bool,
 }
 
 #[derive(Clone)]
 pub struct ValidatedModel {
-    /// The intercept first.
+    /// The intercept first. Empty unless they are wanted.
     pub coefficients: Vec<f64>,
     pub performance: Performance,
     /// Whether heuristic shrinkage gave way to ML.
     pub fallback: bool,
-}
-
-impl ValidatedModel {
-    pub fn is_empty(&self) -> bool {
-        self.coefficients[1..].iter().all(|&slope| slope == 0.0)
-    }
+    /// Whether it has no predictor.
+    pub is_empty: bool,
 }
 
 #[derive(Default)]
@@ -90,8 +91,8 @@ pub fn simulate(
         .flat_map(|batch| batch.replicates.clone().map(move |index| (batch, index)))
         .collect();
     let values = |batch: &Batch| batch.size.saturating_mul(batch.scenario.population.slopes.len());
-    let cost =
-        batches.iter().map(values).max().unwrap_or(0).saturating_add(1000).saturating_mul(100);
+    let largest = batches.iter().map(values).max().unwrap_or(0);
+    let cost = largest.saturating_add(VALIDATION_VALUES).saturating_mul(COST_PER_VALUE);
     let run = |task: usize, runner: &Runner| {
         let (batch, index) = tasks[task];
         batch.scenario.replicate(batch.size, index, protocol, runner)
@@ -125,11 +126,8 @@ impl<'a> Scenario<'a> {
 
     pub fn folds(&self, draw: &Draw, replicate: usize) -> Vec<u32> {
         let size = draw.events.len();
-        assign_folds(
-            size,
-            rarer_count(draw) < FEWEST_FOR_TEN_FOLDS,
-            &mut self.stream(size, replicate, Purpose::Folds),
-        )
+        let mut rng = self.stream(size, replicate, Purpose::Folds);
+        assign_folds(size, rarer_count(draw) < FEWEST_FOR_TEN_FOLDS, &mut rng)
     }
 
     fn replicate(
@@ -183,15 +181,15 @@ impl<'a> Scenario<'a> {
         for strategy in &protocol.strategies {
             models.push(fit_of(strategy).map(|fit| assess(fit, validator, &models)));
         }
+        if !protocol.wants_coefficients {
+            models.iter_mut().flatten().for_each(|model| model.coefficients = Vec::new());
+        }
         Ok(PredictionReplicate {
             skipped: false,
             controls,
             separated: fit_of(&Strategy::Ml).is_some_and(Fit::is_separated),
             leave_one_out: rarer < FEWEST_FOR_TEN_FOLDS,
-            constant_predictor: draw
-                .columns
-                .iter()
-                .any(|column| column.iter().all(|&value| value == column[0])),
+            constant_predictor: draw.columns.iter().any(|x| x.iter().all(|&value| value == x[0])),
             models,
         })
     }
@@ -228,6 +226,7 @@ fn assess(
     let same = earlier.iter().flatten().find(|model| model.coefficients == fit.coefficients);
     ValidatedModel {
         coefficients: fit.coefficients.clone(),
+        is_empty: fit.coefficients[1..].iter().all(|&slope| slope == 0.0),
         performance: same
             .map_or_else(|| validator.performance(&fit.coefficients), |model| model.performance),
         fallback: matches!(&fit.details, Details::Heuristic { shrunk, .. } if shrunk.fell_back()),

@@ -17,6 +17,20 @@ use crate::solve::path::{Grid, Penalty};
 
 /// With fewer events or non-events than this, tuning leaves out one observation at a time.
 pub const FEWEST_FOR_TEN_FOLDS: f64 = 8.0;
+pub(super) const FOLDS: u32 = 10;
+
+/// The paper's thresholds of elimination. For one parameter, the first is the same as AIC.
+const AIC_LEVEL: f64 = 0.157;
+const TEST_LEVEL: f64 = 0.05;
+
+/// glmnet's default grid has 99 steps that fall by 1e-4. For ridge the paper takes 100 more.
+const RIDGE_LAMBDAS: usize = 200;
+
+/// The precision of standardised slopes that are normal with a standard deviation of 1/2.
+const TYPICAL_PRECISION: f64 = 4.0;
+
+/// The default of `logit_boost()`.
+const BOOST_STEPS: usize = 500;
 
 /// Fitted in this order, each elimination to 0.05 continues from the one to 0.157.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,7 +57,7 @@ pub(super) fn assign_folds(size: usize, leave_one_out: bool, rng: &mut Rng) -> V
     if leave_one_out {
         return (0..size as u32).collect();
     }
-    let mut folds: Vec<u32> = (0..10).cycle().take(size).collect();
+    let mut folds: Vec<u32> = (0..FOLDS).cycle().take(size).collect();
     folds.shuffle(rng);
     folds
 }
@@ -51,6 +65,11 @@ pub(super) fn assign_folds(size: usize, leave_one_out: bool, rng: &mut Rng) -> V
 impl Strategy {
     pub fn is_tuned(self) -> bool {
         matches!(self, Self::Ridge | Self::Lasso | Self::ElasticNet | Self::Boost)
+    }
+
+    /// Whether its needs are near those of maximum likelihood, for which there are formulas.
+    pub fn is_like_ml(self) -> bool {
+        matches!(self, Self::Ml | Self::Firth | Self::Flic | Self::Flac)
     }
 
     pub(super) fn method(
@@ -85,34 +104,28 @@ impl Strategy {
         };
         match self {
             Self::Ml => Method::Likelihood(LikelihoodMethod::ML),
-            Self::MlAic => backward(LikelihoodMethod::ML, 0.157),
-            Self::MlP => backward(LikelihoodMethod::ML, 0.05),
+            Self::MlAic => backward(LikelihoodMethod::ML, AIC_LEVEL),
+            Self::MlP => backward(LikelihoodMethod::ML, TEST_LEVEL),
             Self::Heuristic => Method::Heuristic(Fallback::MaximumLikelihood),
             Self::Firth => Method::Likelihood(LikelihoodMethod::FIRTH),
-            Self::FirthAic => backward(LikelihoodMethod::FIRTH, 0.157),
-            Self::FirthP => backward(LikelihoodMethod::FIRTH, 0.05),
+            Self::FirthAic => backward(LikelihoodMethod::FIRTH, AIC_LEVEL),
+            Self::FirthP => backward(LikelihoodMethod::FIRTH, TEST_LEVEL),
             Self::Flic => corrected(Correction::Flic),
             Self::Flac => corrected(Correction::Flac),
-            // The default grid's 99 steps fall by 1e-4; the paper takes 100 more such steps.
-            Self::Ridge => tuned(
-                0.0,
-                Grid::Automatic {
-                    count: 200,
-                    ratio: Some(1e-4_f64.powf(199.0 / 99.0)),
-                    stop: None,
-                },
-            ),
+            Self::Ridge => {
+                let ratio = Some(1e-4_f64.powf((RIDGE_LAMBDAS - 1) as f64 / 99.0));
+                tuned(0.0, Grid::Automatic { count: RIDGE_LAMBDAS, ratio, stop: None })
+            }
             Self::Lasso => tuned(1.0, Grid::DEFAULT),
             Self::ElasticNet => tuned(0.5, Grid::DEFAULT),
-            // As if standardised slopes were normal with a standard deviation of 1/2.
             Self::UntunedRidge => Method::ElasticNet(ElasticNet {
                 penalty: Penalty::new(0.0),
-                grid: Grid::Given(vec![4.0 / size as f64]),
+                grid: Grid::Given(vec![TYPICAL_PRECISION / size as f64]),
                 tuning: None,
                 extend: false,
             }),
             Self::Boost => Method::Boost(Boost {
-                steps: 500,
+                steps: BOOST_STEPS,
                 extend: true,
                 penalty: None,
                 stop: Stop::Aic,

@@ -6,8 +6,22 @@ use super::population::{PredictorDistribution, RiskPopulation, normal_covariance
 use super::quadrature::{Line, Quadrature, normal_cdf};
 use crate::likelihood::logistic::logit;
 
-/// The largest standard deviation of a true linear predictor. Risks are then all but 0 or 1.
+/// The range of a true linear predictor's standard deviation: from an AUC of 1/2 to risks that are
+/// all but 0 or 1.
+const LEAST_LOG_SPREAD: f64 = -20.0;
 const LARGEST_SPREAD: f64 = 500.0;
+
+/// The error of quadrature. An AUC that falls short by more is out of reach.
+const AUC_TOLERANCE: f64 = 1e-8;
+
+/// In standard deviations. Merging scores this close moves expectations by only the square of it.
+const RESOLUTION: f64 = 1e-4;
+
+/// Lighter atoms are lost in rounding.
+const LEAST_WEIGHT: f64 = 1e-20;
+
+/// Beyond the nine digits by which a checkpoint knows a design.
+const ROOT_TOLERANCE: f64 = 1e-11;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Truth {
@@ -122,10 +136,9 @@ impl Score {
     }
 }
 
-/// Convolves one predictor at a time. Merging close values bounds the work for any number of
-/// predictors, and moves expectations by the square of the resolution only.
+/// Convolves one predictor at a time. Merging close values bounds the work.
 fn binary_atoms(prevalence: f64, slopes: &[f64]) -> Vec<Atom> {
-    let resolution = 1e-4
+    let resolution = RESOLUTION
         * (prevalence * (1.0 - prevalence) * crate::matrix::linalg::dot(slopes, slopes)).sqrt();
     slopes.iter().fold(vec![Atom { value: 0.0, weight: 1.0 }], |atoms, slope| {
         let absent = atoms
@@ -140,7 +153,7 @@ fn binary_atoms(prevalence: f64, slopes: &[f64]) -> Vec<Atom> {
 
 /// Sorts, and replaces values within `resolution` of each other by their mean.
 fn merge(mut atoms: Vec<Atom>, resolution: f64) -> Vec<Atom> {
-    atoms.retain(|atom| atom.weight > 1e-20);
+    atoms.retain(|atom| atom.weight > LEAST_WEIGHT);
     atoms.sort_by(|left, right| left.value.total_cmp(&right.value));
     atoms.dedup_by(|next, kept| {
         let gap = next.value - kept.value;
@@ -153,9 +166,10 @@ fn merge(mut atoms: Vec<Atom>, resolution: f64) -> Vec<Atom> {
     atoms
 }
 
-/// The point at which `is_enough` turns true.
+/// The point at which `is_enough` turns true. Stored checkpoints know their designs by digits that
+/// another root finder would change.
 fn bisect(mut low: f64, mut high: f64, is_enough: impl Fn(f64) -> bool) -> f64 {
-    while high - low > 1e-11 * (1.0 + high.abs()) {
+    while high - low > ROOT_TOLERANCE * (1.0 + high.abs()) {
         let middle = 0.5 * (low + high);
         *(if is_enough(middle) { &mut high } else { &mut low }) = middle;
     }
@@ -178,9 +192,10 @@ impl RiskPopulation {
             let line = ranked.line_with(log_slope.exp(), target.events_fraction);
             (line, ranked.truth(line).auc)
         };
-        let (line, auc) =
-            solved_at(bisect(-20.0, LARGEST_SPREAD.ln(), |at| solved_at(at).1 >= target.auc));
-        if target.auc - auc > 1e-8 {
+        let (line, auc) = solved_at(bisect(LEAST_LOG_SPREAD, LARGEST_SPREAD.ln(), |at| {
+            solved_at(at).1 >= target.auc
+        }));
+        if target.auc - auc > AUC_TOLERANCE {
             return Err(Unreachable { highest_auc: auc });
         }
         let factor = line.slope / score.spread;

@@ -3,13 +3,16 @@
 
 use std::borrow::Cow;
 
-use super::{Performance, recalibration_slope};
+use super::performance::{Performance, recalibration_slope};
 use crate::data::Outcomes;
 use crate::matrix::design::padded;
 use crate::matrix::linalg::dot;
 use crate::study::prediction::population::{CaseMix, Draw, RiskPopulation, scores};
 use crate::study::prediction::quadrature::Line;
 use crate::study::prediction::truth::{Truth, auc_from_ranks};
+
+/// Scores whose spread is below this share of their mean vary only by rounding.
+const CONSTANT_WITHIN: f64 = 1e-12;
 
 enum Rows<'a> {
     /// Bit `j` of a row's index is predictor `j`.
@@ -191,7 +194,7 @@ impl<'a> FiniteSet<'a> {
         let mean = dot(&self.weights, &scores);
         scores.iter_mut().for_each(|score| *score -= mean);
         let spread = self.mean_square(&scores).sqrt();
-        if spread <= 1e-12 * mean.abs() {
+        if spread <= CONSTANT_WITHIN * mean.abs() {
             return None;
         }
         let factor = spread.recip();

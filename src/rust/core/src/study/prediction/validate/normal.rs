@@ -5,11 +5,17 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::{Performance, recalibration_slope};
+use super::performance::{Performance, recalibration_slope};
 use crate::data::Outcomes;
 use crate::study::prediction::population::{RiskPopulation, normal_covariance};
 use crate::study::prediction::quadrature::{Line, Quadrature, normal_cdf};
 use crate::study::prediction::truth::{Truth, auc_from_ranks};
+
+/// Inner nodes lighter than this add less than the rules' error.
+const LEAST_WEIGHT: f64 = 1e-11;
+
+/// Keeps the step between two proportional linear predictors finite.
+const LEAST_SPREAD: f64 = 1e-12;
 
 pub struct BivariateNormal<'a> {
     correlation: f64,
@@ -104,7 +110,7 @@ fn squared_error(outer: &Quadrature, predicted: &[f64], truth: &Conditional) -> 
     let inner = Quadrature::even(truth.spread);
     let [mut eta, mut risks, mut errors] = std::array::from_fn(|_| vec![0.0; predicted.len()]);
     for (&value, &weight) in
-        inner.values.iter().zip(&inner.weights).filter(|(_, weight)| **weight > 1e-11)
+        inner.values.iter().zip(&inner.weights).filter(|(_, weight)| **weight > LEAST_WEIGHT)
     {
         eta.iter_mut()
             .zip(&outer.values)
@@ -120,7 +126,7 @@ fn squared_error(outer: &Quadrature, predicted: &[f64], truth: &Conditional) -> 
 /// `E[p sign(p - q)]` for the risk `p` of `line` and the risk `q` of `other`. Adding the same with
 /// their roles exchanged gives `E|p - q|` with no integral across its kink.
 fn signed_risk(line: Line, other: &Conditional) -> f64 {
-    let spread = other.spread.max(1e-12);
+    let spread = other.spread.max(LEAST_SPREAD);
     let lead = Line {
         intercept: (line.intercept - other.mean.intercept) / spread,
         slope: (line.slope - other.mean.slope) / spread,
