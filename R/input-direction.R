@@ -34,6 +34,7 @@ yes_value <- function(value, choice, name, argument, values = two_values(value, 
 two_values <- function(value, name) {
   values <- if (is.factor(value)) levels(value) else unique(value[!is.na(value)])
   if (is.factor(value) && length(values) > 2L) values <- levels(droplevels(value))
+  if (anyNA(values)) abort(quote_names(name), " has NA as a level. Use `factor()` to drop it.")
   twins <- twin_levels(values)
   if (length(values) > 2L || length(twins) > 0L) {
     abort(

@@ -1,5 +1,57 @@
 # Every expression that a user writes about columns is evaluated here.
 
+# Evaluates `expressions`, a call to `list()`, in `data` and then `env`, on copies of the columns
+# that are not yet among `columns`. Returns
+#   values, is_call  per variable
+#   predvars         `expressions` as `newdata` needs them
+#   columns          the copies, with those of vectors in `env` that have a value per row
+#   constants        whatever else is needed from `env`
+#   outside          the names of all that has a value per row and is not in `data`
+read_variables <- function(expressions, data, env, columns = list(), n = NULL,
+                           what = "the formula") {
+  if (!is.list(data)) data <- NULL
+  is_call <- is_call_each(expressions)
+  if ("get" %in% all.names(expressions)) expressions <- resolve_get(expressions, env)
+  names <- free_variables(expressions)
+  names <- names[!names %in% names(columns)]
+  found <- names %in% names(data)
+  if (any(found)) columns <- c(columns, rlang::duplicate(.subset(data, names[found])))
+  read <- list(is_call = is_call, predvars = expressions, columns = columns)
+  if (!any(is_call) && all(found)) {
+    return(c(read, list(values = eval(expressions, columns, baseenv()))))
+  }
+  objects <- workspace_objects(expressions, names(columns), env)
+  vectors <- vapply(objects, is.atomic, NA)
+  objects[vectors] <- rlang::duplicate(objects[vectors])
+  mask <- data_mask(c(columns, objects[vectors], data), env)
+  read$values <- evaluate_variables(expressions, mask, what)
+  n <- n %||% NROW(read$values[[1L]])
+  read$predvars <- remember_bases(expressions, read$values, mask, n)
+  if (length(objects) > 0L) {
+    per_row <- vapply(objects, is_per_row, NA, n)
+    needed <- !vapply(objects, is.list, NA) | names(objects) %in% all.names(read$predvars)
+    read$columns <- c(columns, objects[per_row & vectors])
+    read[c("constants", "outside")] <- list(objects[needed & !per_row], names(objects)[per_row])
+  }
+  for (i in which(is_call)) {
+    # `other$x` hands on a column that has not been copied.
+    used <- all.names(expressions[[i + 1L]])
+    if (!any(used %in% names(read$columns)) || any(used %in% c("$", names(objects)[!vectors]))) {
+      read$values[i] <- list(rlang::duplicate(read$values[[i]]))
+    }
+  }
+  read
+}
+
+# `get(name)`, as written in a loop, stands for the column that `name` names now.
+resolve_get <- function(code, env) {
+  if (rlang::is_call(code, "get", n = 1L)) {
+    return(rephrase_errors(as.symbol(eval(code[[2L]], env)), "evaluate `get()`"))
+  }
+  for (i in which(is_call_each(code)) + 1L) code[[i]] <- resolve_get(code[[i]], env)
+  code
+}
+
 # An environment in which the columns of `data` hide `env`. The first of equal names counts.
 data_mask <- function(data, env) eval(as.call(list(environment)), data, env)
 

@@ -60,43 +60,6 @@ read_formula <- function(formula, data, quoted, na_action, contrasts, event,
   expand_model(model, model$x, terms, attr(terms, "intercept") == 1L, contrasts)
 }
 
-# Evaluates `expressions`, a call to `list()`, in `data` and then `env`, on copies of the columns
-# that are not yet among `columns`. Returns
-#   values, is_call  per variable
-#   predvars         `expressions` as `newdata` needs them
-#   columns          the copies, with those of vectors in `env` that have a value per row
-#   constants        whatever else is needed from `env`
-#   outside          the names of all that has a value per row and is not in `data`
-read_variables <- function(expressions, data, env, columns = list(), n = NULL,
-                           what = "the formula") {
-  if (!is.list(data)) data <- NULL
-  is_call <- is_call_each(expressions)
-  names <- if (any(is_call)) free_variables(expressions) else all.vars(expressions)
-  columns <- c(columns, copy_columns(data, names[!names %in% names(columns)]))
-  read <- list(is_call = is_call, predvars = expressions, columns = columns)
-  if (!any(is_call) && all(names %in% names(columns))) {
-    return(c(read, list(values = eval(expressions, columns, baseenv()))))
-  }
-  objects <- workspace_objects(expressions, names(columns), env)
-  vectors <- vapply(objects, is.atomic, NA)
-  objects[vectors] <- rlang::duplicate(objects[vectors])
-  mask <- data_mask(c(columns, objects[vectors], data), env)
-  read$values <- evaluate_variables(expressions, mask, what)
-  n <- n %||% NROW(read$values[[1L]])
-  per_row <- vapply(objects, is_per_row, NA, n)
-  read$columns <- c(columns, objects[per_row & vectors])
-  for (i in which(is_call)) {
-    # `other$x` or `get("x")` hands on a column that has not been copied.
-    inputs <- free_variables(expressions[[i + 1L]])
-    if (!any(inputs %in% names(read$columns)) || any(inputs %in% names(objects)[!vectors])) {
-      read$values[i] <- list(rlang::duplicate(read$values[[i]]))
-    }
-  }
-  read$predvars <- remember_bases(expressions, read$values, mask, n)
-  needed <- !vapply(objects, is.list, NA) | names(objects) %in% free_names(read$predvars)
-  c(read, list(constants = objects[needed & !per_row], outside = names(objects)[per_row]))
-}
-
 # `weights`, `subset` or `offset`: its `value`, and for an offset the quosure to `replay`.
 read_argument <- function(quosure, name, columns, data, n) {
   expression <- rlang::quo_get_expr(quosure)

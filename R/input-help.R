@@ -38,14 +38,24 @@
 #' have further levels that do not occur; they are never predicted.
 #'
 #' @section Predictors:
-#' Labelled columns count as their numbers, with SPSS missing-value codes as `NA`; use
+#' Labelled columns count as their numbers, with SPSS missing-value codes as `NA`, also inside a
+#' call such as `log()` and in the outcome, `weights`, `subset` and `offset`. Use
 #' `haven::as_factor()` for categories. Dates count in days, and date-times in seconds. Unused
 #' levels are dropped, and a factor with one level is a constant column.
+#'
+#' Coefficients are named as by `glm()`, unless a name would then mean two things: beside a variable
+#' `X21`, level 1 of the factor `X2` is `X2[1]`.
+#'
+#' Random effects such as `(1 | site)`, and the terms `strata()` and `cluster()`, are refused.
 #'
 #' Text becomes a factor, but is refused if its values differ only in case or spacing, if it holds
 #' more than ten different numbers, or if it is nearly unique to each row. A factor that looks like
 #' that gives a warning, and so does blank text. Wrapping the column in `factor()` within the
 #' formula accepts its levels as they are.
+#'
+#' @section What a fit keeps:
+#' A fit has its own copy of the columns or matrix that it uses, and saves nothing else of the data.
+#' See [rarelogit_fit] and [strip_fit()].
 #'
 #' @section Size limits:
 #' | What | Limit |

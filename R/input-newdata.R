@@ -34,13 +34,6 @@ replay_formula <- function(model, newdata, offset) {
   argument <- if (is.null(offset)) model$offset_argument
   values <- replay_variables(expressions, model, newdata, environment(terms), "the formula")
   names(values) <- variable_names(terms)[-1L]
-  pooled <- setdiff(model$pooled %||% pooled_variables(model), if (is.null(argument)) "(offset)")
-  if (length(pooled) > 0L && (is_stripped(model) || !has_same_rows(model, newdata))) {
-    abort(
-      quote_names(pooled), " depends on the other rows, so it would mean something else in ",
-      "`newdata`. Make it a column of the data, and fit again."
-    )
-  }
   if (!is.null(argument)) {
     expression <- call("list", rlang::quo_get_expr(argument))
     if (!any(all.vars(expression) %in% names(newdata))) {
@@ -48,6 +41,14 @@ replay_formula <- function(model, newdata, offset) {
     }
     env <- rlang::quo_get_env(argument)
     offset <- replay_variables(expression, model, newdata, env, "`offset`")[[1L]]
+  }
+  pooled <- model$pooled %||% pooled_variables(model)
+  if (is.null(argument)) pooled <- pooled[pooled != "(offset)"]
+  if (length(pooled) > 0L && (is_stripped(model) || !has_same_rows(model, newdata))) {
+    abort(
+      quote_names(pooled), " depends on the other rows, so it would mean something else in ",
+      "`newdata`. Make it a column of the data, and fit again."
+    )
   }
   new <- match_variables(model, values[names(model$variables)], newdata)
   new$parts_of_offset <- values[attr(terms, "offset") - 1L]

@@ -1,15 +1,10 @@
 # A fit owns copies of the columns that it uses, since data.table changes columns in place. For any
 # other column it goes back to where the user keeps the data.
 
-copy_columns <- function(data, names) {
-  if (is.list(data)) rlang::duplicate(.subset(data, unique.default(names[names %in% names(data)])))
-}
-
 # Matrix input is only borrowed until a result keeps it. `borrowed` names the fields concerned.
 own_rows <- function(model) {
   if (!is.null(model$borrowed)) {
-    fields <- intersect(model$borrowed, names(model))
-    model[fields] <- rlang::duplicate(model[fields])
+    model[model$borrowed] <- rlang::duplicate(model[model$borrowed])
     model$borrowed <- NULL
   }
   model
@@ -23,11 +18,12 @@ new_origin <- function(name, data, env) {
   held <- new.env(hash = FALSE, parent = emptyenv())
   held$data <- data
   held$env <- env
-  list(name = name, key = key, link = rlang::new_weakref(key, held))
+  key$link <- rlang::new_weakref(key, held)
+  list(name = name, key = key)
 }
 
 live_origin <- function(model) {
-  if (!is.null(model[["origin"]])) rlang::wref_value(model$origin$link)
+  if (!is.null(model[["origin"]])) rlang::wref_value(model$origin$key$link)
 }
 
 # The environment that the formula was written in, or what is left of it in a saved fit.

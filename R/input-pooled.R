@@ -7,6 +7,10 @@ pooled_variables <- function(model) {
   names(expressions) <- variable_names(model$terms)[-1L]
   argument <- model$offset_argument
   if (!is.null(argument)) expressions[["(offset)"]] <- rlang::quo_get_expr(argument)
+  suspects <- names(expressions)[!vapply(expressions, is_row_wise, NA)]
+  if (length(suspects) == 0L) {
+    return(NULL)
+  }
   rows <- model$rows %||% seq_len(model$n_given)
   is_pooled <- function(name) {
     call <- expressions[[name]]
@@ -20,12 +24,13 @@ pooled_variables <- function(model) {
         error = function(error) NULL
       )
       before <- comparable_values(take_rows(fitted, few))
-      length(again) == length(before) && !isTRUE(all.equal(comparable_values(again), before))
+      NROW(again) == model$n_given ||
+        (length(again) == length(before) && !isTRUE(all.equal(comparable_values(again), before)))
     }
     changes(seq_len(min(20L, length(rows) %/% 2L))) ||
       changes(which.min(first)) || changes(which.max(first))
   }
-  Filter(is_pooled, names(expressions)[!vapply(expressions, is_row_wise, NA)])
+  Filter(is_pooled, suspects)
 }
 
 per_row_columns <- function(data, names, n) {
@@ -37,8 +42,15 @@ comparable_values <- function(value) {
   if (is.factor(value) || is.character(value)) as.character(value) else as.double(decode(value))
 }
 
-# Spares the commonest terms that test.
+# Spares the commonest terms that test. A basis is row-wise once it has been given its knots.
 is_row_wise <- function(code) {
-  known <- c("I", "(", "+", "-", "*", "/", "^", "<", ">", "<=", ">=", "==", "log", "sqrt", "offset")
-  !is.call(code) || all(all.names(code) %in% c(known, all.vars(code)))
+  if (!is.call(code)) {
+    return(TRUE)
+  }
+  name <- called_name(code)
+  known <- name %in% c("I", "(", "+", "-", "*", "/", "^", "<", ">", "==", "log", "offset") ||
+    (name == "factor" && length(code) == 2L) ||
+    (name %in% c("ns", "bs", "poly") && any(c("Boundary.knots", "coefs") %in% names(code)) &&
+       !"df" %in% names(code))
+  known && all(vapply(as.vector(code, "list")[-1L], is_row_wise, NA))
 }

@@ -38,7 +38,7 @@ refuse_special_term <- function(call) {
 # The name of the function, with or without `package::`.
 called_name <- function(call) {
   head <- call[[1L]]
-  if (rlang::is_call(head, c("::", ":::"))) head <- head[[3L]]
+  if (is.call(head) && identical(head[[1L]], quote(`::`))) head <- head[[3L]]
   if (is.symbol(head)) as.character(head) else ""
 }
 

@@ -34,29 +34,37 @@ assigned_names <- function(code) {
 }
 
 free_variables <- function(code) {
+  if (!any(c("$", "@", "::", ":::", "function") %in% all.names(code))) {
+    return(all.vars(code))
+  }
   names <- free_names(code)
   unique.default(as.character(names[names(names) == "any"]))
 }
 
+called_functions <- function(code) {
+  names <- all.names(code)
+  variables <- all.vars(code, unique = FALSE)
+  is_variable <- names %in% variables
+  if (sum(is_variable) == length(variables) && !any(c("$", "@", "::", "function") %in% names)) {
+    return(names[!is_variable])
+  }
+  names <- free_names(code)
+  names[names(names) == "function"]
+}
+
 # A named list of what `code` finds in `env`, apart from `columns` and the functions of packages.
 workspace_objects <- function(code, columns, env) {
-  names <- free_names(code)
-  names <- names[names(names) == "function" | !names %in% columns]
   top <- topenv(env, NULL)
   packages <- if (identical(top, globalenv())) parent.env(top) else top
   found <- list()
-  for (i in seq_along(names)) {
-    name <- names[[i]]
-    mode <- names(names)[i]
+  variables <- free_variables(code)
+  for (name in variables[!variables %in% columns]) {
     # An argument that is missing cannot be read, and the code may never try.
-    value <- if (mode == "any") {
-      tryCatch(get0(name, env), error = function(error) NULL)
-    } else {
-      get0(name, env, mode)
-    }
-    if (!is.function(value) || !identical(value, get0(name, packages, "function"))) {
-      found[[name]] <- value
-    }
+    found[[name]] <- tryCatch(get0(name, env), error = function(error) NULL)
+  }
+  for (name in called_functions(code)) {
+    value <- get0(name, env, "function")
+    if (!identical(value, get0(name, packages, "function"))) found[[name]] <- value
   }
   found
 }
@@ -100,21 +108,23 @@ is_per_row <- function(value, n) {
 
 # A call without the data sets and environments that `do.call()` puts into it.
 stored_call <- function(code, name = "") {
-  if (rlang::is_quosure(code)) code <- rlang::quo_get_expr(code)
-  if (!is.call(code)) {
+  if (is.object(code) && is.call(code)) {
+    if (inherits(code, "quosure")) {
+      return(stored_call(rlang::quo_get_expr(code), name))
+    }
+    attributes(code) <- NULL
+  }
+  if (!is.language(code)) {
     holds_data <- is.environment(code) || (is.list(code) && is.object(code)) ||
       (name == "data" && length(code) > 1L)
     if (holds_data && !name %in% c("x", "y")) code <- data_placeholder
     return(if (is.function(code)) portable(code) else code)
   }
-  if (is.object(code)) attributes(code) <- NULL
-  if (identical(code[[1L]], quote(`~`))) {
-    return(code)
-  }
-  names <- names(code) %||% character(length(code))
-  for (i in seq_along(code)) {
-    if (is.recursive(code[[i]]) || names[i] == "data") {
-      code[i] <- list(stored_call(code[[i]], names[i]))
+  if (is.call(code) && !identical(code[[1L]], quote(`~`))) {
+    names <- names(code)
+    for (i in seq_along(code)) {
+      if (is.symbol(code[[i]])) next
+      code[i] <- list(stored_call(code[[i]], if (is.null(names)) "" else names[i]))
     }
   }
   code

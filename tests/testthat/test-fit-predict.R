@@ -151,3 +151,13 @@ test_that("categories and offsets that depend on the other rows are refused too"
   expect_equal(predict(fit, droplevels(data[3, ])), predict(fit)[3])
   expect_equal(predict(fit, transform(data, g = as.character(g))), predict(fit))
 })
+
+test_that("a column reached by get() or through a package is not taken from the old rows", {
+  data <- cohort_data()
+  x <- rev(data$x)
+  fits <- lapply(c("x", "z"), function(name) logit_firth(y ~ get(name), data))
+  expect_equal(predict(fits[[1]], data[1:3, ]), predict(logit_firth(y ~ x, data))[1:3])
+  expect_refusal(predict(fits[[1]], data["z"]), "no column `x`")
+  fit <- logit_firth(low ~ MASS::birthwt$age, MASS::birthwt)
+  expect_refusal(predict(fit, MASS::birthwt[189:1, ]), "depends on the other rows")
+})

@@ -59,6 +59,7 @@ test_that("an outcome that could be read in two ways is refused", {
   expect_refusal(read_outcome(c("yes ", "yes")), "only in case or spacing")
   expect_refusal(read_outcome(cbind(1:2, c(1, -1))), "not negative")
   expect_refusal(read_outcome(structure(diag(2), class = "Surv")), "survival time")
+  expect_refusal(read_outcome(addNA(c("yes", NA))), "NA as a level")
   expect_refusal(read_outcome(diag(3)), "3 columns")
   expect_refusal(read_outcome(list(0, 1)), "`y` must hold numbers")
   expect_refusal(model_data(1:3, c(0, 1)), "2 values, but the predictors have 3 rows")
