@@ -80,6 +80,13 @@ limiting_side <- function(fit, rows, free = free_directions(fit)) {
 
 # Whether each row of `targets` is a combination of the rows of `edges` without negative weights.
 in_cone <- function(edges, targets) {
+  if (nrow(targets) == 0L) {
+    return(logical())
+  }
+  # Rare exposures repeat a few patterns. Equal rows are found by one generic combination.
+  pattern <- function(rows) drop(rows %*% sin(seq_len(ncol(rows))))
+  edges <- edges[!duplicated(pattern(edges)) & rowSums(edges != 0) > 0, , drop = FALSE]
+  patterns <- pattern(targets)
   # Orthonormal coordinates make the tolerances independent of the predictors' units.
   decomposition <- qr(edges, LAPACK = TRUE)
   to_unit <- function(rows) {
@@ -87,12 +94,9 @@ in_cone <- function(edges, targets) {
     rows <- t(backsolve(qr.R(decomposition), rows, transpose = TRUE))
     rows / sqrt(rowSums(rows^2))
   }
+  edges <- to_unit(edges)
+  targets <- to_unit(targets[!duplicated(patterns), , drop = FALSE])
   inside <- rep(NA, nrow(targets))
-  if (length(inside) == 0L) {
-    return(logical())
-  }
-  edges <- to_unit(edges[rowSums(edges != 0) > 0, , drop = FALSE])
-  targets <- to_unit(targets)
   for (row in seq_along(inside)) {
     if (!is.na(inside[row])) next
     nearest <- nearest_in_cone(edges, targets[row, ])
@@ -110,7 +114,7 @@ in_cone <- function(edges, targets) {
     }
     inside[others[which(settled)]] <- inside[row]
   }
-  inside
+  inside[match(patterns, unique(patterns))]
 }
 
 # Non-negative least squares by the method of Lawson and Hanson. Returns the `active` edges and the

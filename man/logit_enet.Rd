@@ -71,7 +71,8 @@ A \link{rarelogit_fit} of subclass \code{rarelogit_enet}, with
 \item \code{path}: a data frame of \code{lambda}, \code{df} (the number of slopes that are not 0), \code{deviance}, and
 after cross-validation \code{cv_mean} and \code{cv_se};
 \item \code{folds}: after cross-validation of unweighted 0/1 data, an integer matrix of each row's fold,
-with a column per repeat;
+with a column per repeat. It keeps the first repeat, and as many more as fit in 10 million
+cells;
 \item \code{alpha}.
 }
 

@@ -50,14 +50,26 @@ have further levels that do not occur; they are never predicted.
 
 \section{Predictors}{
 
-Labelled columns count as their numbers, with SPSS missing-value codes as \code{NA}; use
+Labelled columns count as their numbers, with SPSS missing-value codes as \code{NA}, also inside a
+call such as \code{log()} and in the outcome, \code{weights}, \code{subset} and \code{offset}. Use
 \code{haven::as_factor()} for categories. Dates count in days, and date-times in seconds. Unused
 levels are dropped, and a factor with one level is a constant column.
+
+Coefficients are named as by \code{glm()}, unless a name would then mean two things: beside a variable
+\code{X21}, level 1 of the factor \code{X2} is \code{X2[1]}.
+
+Random effects such as \code{(1 | site)}, and the terms \code{strata()} and \code{cluster()}, are refused.
 
 Text becomes a factor, but is refused if its values differ only in case or spacing, if it holds
 more than ten different numbers, or if it is nearly unique to each row. A factor that looks like
 that gives a warning, and so does blank text. Wrapping the column in \code{factor()} within the
 formula accepts its levels as they are.
+}
+
+\section{What a fit keeps}{
+
+A fit has its own copy of the columns or matrix that it uses, and saves nothing else of the data.
+See \link{rarelogit_fit} and \code{\link[=strip_fit]{strip_fit()}}.
 }
 
 \section{Size limits}{

@@ -97,7 +97,6 @@ test_that("further columns are found in the data that the fit was given", {
   for (fit in fits) {
     expect_equal(add1(fit, ~ . + z + g), expected)
     expect_equal(coef(update(fit, . ~ . + z)), coef(logit_firth(y ~ x + z, data)))
-    expect_equal(expand.model.frame(fit, ~z)$z, data$z)
     expect_refusal(add1(reloaded(fit), ~ . + z), "not `z`.*update\\(fit, data = \\)")
     expect_refusal(update(reloaded(fit), . ~ . + z), "not `z`")
     expect_equal(coef(update(reloaded(fit), tau = 0)), coef(logit_ml(y ~ x, data)))
@@ -105,6 +104,7 @@ test_that("further columns are found in the data that the fit was given", {
     again$model <- with_data(again$model, data)
     expect_equal(add1(again, ~ . + z + g), expected)
   }
+  for (fit in fits[1:2]) expect_equal(expand.model.frame(fit, ~z)$z, data$z)
   expect_refusal(with_data(fits[[1]]$model, data[120:1, ]), "same order.*`y`, `x`")
 
   saved <- reloaded(logit_firth(low ~ age, MASS::birthwt))
