@@ -3,6 +3,7 @@
 #' @useDynLib rarelogit, .registration = TRUE
 NULL
 
+rust_release_freed <- function() .Call(wrap__rust_release_freed)
 rust_bootstrap <- function(model, recipe, request, host) .Call(wrap__rust_bootstrap, model, recipe, request, host)
 rust_random_odds_ratios <- function(settings) .Call(wrap__rust_random_odds_ratios, settings)
 rust_exposure_dependence <- function(prevalences, odds_ratios) .Call(wrap__rust_exposure_dependence, prevalences, odds_ratios)
@@ -18,6 +19,7 @@ rust_glmnet_interpolate <- function(path, lambda, at) .Call(wrap__rust_glmnet_in
 rust_fingerprint <- function(vectors) .Call(wrap__rust_fingerprint, vectors)
 rust_infer <- function(model, recipe, request, host) .Call(wrap__rust_infer, model, recipe, request, host)
 rust_precision <- function(model, coefficients, tau, host) .Call(wrap__rust_precision, model, coefficients, tau, host)
+rust_resume_jump <- function() .Call(wrap__rust_resume_jump)
 rust_pool <- function(models, recipe, request, host) .Call(wrap__rust_pool, models, recipe, request, host)
 rust_plan_sample_size <- function(population, targets, settings, host) .Call(wrap__rust_plan_sample_size, population, targets, settings, host)
 rust_r_squared <- function(events_fraction, aucs) .Call(wrap__rust_r_squared, events_fraction, aucs)

@@ -1,43 +1,34 @@
 # Calls a Rust function whose last argument is the host: the thread count, and a function that
-# Rust polls ten times a second. R must not jump over Rust's frames, so the poll catches an
-# interrupt or error, and it is raised again once Rust has returned. A caller with a bar of its own
-# passes `progress(done, total)`.
+# Rust polls ten times a second. A caller with a bar of its own passes `progress(done, total)`.
 call_rust <- function(rust_function, ..., label = "Fitting", progress = NULL) {
-  caught <- NULL
+  on.exit(rust_release_freed())
   bar <- NULL
   frame <- environment()
-  catch <- function(condition) {
-    caught <<- condition
-    FALSE
-  }
   own_bar <- function(done, total) {
     if (is.null(bar)) {
       bar <<- cli::cli_progress_bar(label, auto_terminate = FALSE, .envir = frame)
     }
     cli::cli_progress_update(set = done, total = if (total > 0) total else NA, id = bar)
   }
-  report <- function(done, total) {
+  poll <- function(done, total) {
     if (is.null(progress)) own_bar(done, total) else progress(done, total)
+    # R looks for an interrupt here.
     Sys.sleep(0)
-    TRUE
   }
-  poll <- function(done, total) tryCatch(report(done, total), interrupt = catch, error = catch)
-  result <- rust_function(..., list(threads = thread_count(), poll = poll))
-  if (inherits(caught, "error")) {
-    stop(caught)
-  }
-  rust_value(result)
+  rust_value(rust_function(..., list(threads = thread_count(), poll = poll)))
 }
 
-# Raises the failure that a Rust function returned, or passes its value on.
-rust_value <- function(result) {
-  if (!inherits(result, "extendr_error")) {
-    return(result)
-  }
-  if (result$value$kind == "interrupted") {
-    rlang::interrupt()
-  }
-  abort(result$value$message, kind = result$value$kind)
+# Evaluates `call`, a call of a Rust function, and raises the failure that it returns or passes its
+# value on. If R tried to leave from within Rust, as on an interrupt or a failed allocation, Rust has
+# held the jump up to free its memory, and it goes on from here.
+rust_value <- function(call) {
+  result <- withCallingHandlers(call, error = resume_jump)
+  if (inherits(result, "extendr_error")) abort(result$value$message, kind = result$value$kind)
+  result
+}
+
+resume_jump <- function(error) {
+  if (identical(error$message, "R left a call from Rust.")) rust_resume_jump()
 }
 
 machine <- new.env(parent = emptyenv())

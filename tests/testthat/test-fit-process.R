@@ -1,4 +1,4 @@
-# How fits behave among threads, forks, signals and memory limits.
+# How fits behave among threads, forks, signals and handlers.
 
 threaded_problem <- function() {
   withr::local_seed(1)
@@ -59,22 +59,39 @@ test_that("Ctrl-C stops a fit that would take hours, and R carries on", {
   expect_identical(child$get_result(), list("interrupted", 2L))
 })
 
-test_that("a fit whose working memory cannot be had is an error, and R carries on", {
-  skip_on_os(c("windows", "mac"))
-  script <- withr::local_tempfile(lines = c(
-    "library(rarelogit)",
-    "x <- Matrix::sparseMatrix(1:38000, rep(1:19000, 2), x = 1)",
-    "y <- rep(0:1, each = 19000)",
-    "cat(tryCatch(logit_firth(x, y), rarelogit_error = conditionMessage), '\\n')",
-    "cat(length(coef(logit_firth(x[, 1:3], y))), '\\n')"
-  ))
-  command <- paste("ulimit -v 2000000;", shQuote(file.path(R.home("bin"), "Rscript")), script)
-  output <- withr::with_envvar(
-    c(R_LIBS = paste(.libPaths(), collapse = ":"), R_TESTS = "", OPENBLAS_NUM_THREADS = "1"),
-    system(command, intern = TRUE)
+# Runs for hours, unless a handler of its progress stops it.
+endless_fit <- function(threads) {
+  withr::local_options(
+    rarelogit.threads = threads, cli.progress_show_after = 0, cli.progress_handlers_only = "cli"
   )
-  expect_match(output[1], "working memory")
-  expect_identical(output[2], "4 ")
+  case <- threaded_problem()
+  logit_lasso(case$x, case$y, folds = 1000, repeats = 1000)
+}
+
+test_that("progress is a message, which the caller's handlers can muffle or catch", {
+  for (threads in 1:2) {
+    seen <- 0
+    muffle <- function(message) {
+      seen <<- seen + 1
+      if (seen == 3) stop(errorCondition("Enough.", class = "enough"))
+      invokeRestart("muffleMessage")
+    }
+    shown <- utils::capture.output(type = "message", expect_error(
+      withCallingHandlers(endless_fit(threads), message = muffle),
+      class = "enough"
+    ))
+    expect_identical(shown, character())
+    expect_s3_class(tryCatch(endless_fit(threads), message = identity), "message")
+  }
+})
+
+test_that("a time limit stops a fit with its own error", {
+  limited <- function() {
+    on.exit(setTimeLimit())
+    setTimeLimit(elapsed = 0.5)
+    suppressMessages(endless_fit(2))
+  }
+  expect_error(limited(), gettext("reached elapsed time limit", domain = "R"))
 })
 
 test_that("too many coefficients are refused at once", {

@@ -4,7 +4,7 @@ use extendr_api::prelude::*;
 use rarelogit_core::base::random;
 use rarelogit_core::resample::bootstrap::Bootstrap;
 
-use crate::convert::{Fields, doubles};
+use crate::convert::{Fields, doubles, list};
 use crate::host::{self, Outcome};
 use crate::predictors::read_data;
 use crate::recipe;

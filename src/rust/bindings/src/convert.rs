@@ -5,6 +5,7 @@ use std::cell::OnceCell;
 use extendr_api::prelude::*;
 
 use crate::host::{Failure, Outcome};
+use crate::jump::{guarded, set_names};
 
 /// A named R list. An absent element and `NULL` are the same.
 pub struct Fields {
@@ -35,7 +36,10 @@ impl Fields {
     }
 
     fn read<'a, T>(&'a self, name: &str, convert: impl Fn(&'a Robj) -> Option<T>) -> Outcome<T> {
-        self.get(name).and_then(convert).ok_or_else(|| Failure::malformed(name))
+        // R may allocate here, to write out a vector that it holds in compact form.
+        self.get(name)
+            .and_then(|value| guarded(|| convert(value)))
+            .ok_or_else(|| Failure::malformed(name))
     }
 
     /// A double vector, borrowed.
@@ -112,7 +116,7 @@ fn indices(value: &Robj, limit: usize) -> Option<Vec<usize>> {
 /// A double vector in which NaN has become `NA`.
 pub fn doubles(values: impl IntoIterator<Item = f64, IntoIter: ExactSizeIterator>) -> Robj {
     let values = values.into_iter();
-    let mut vector = Doubles::new(values.len());
+    let mut vector = guarded(|| Doubles::new(values.len()));
     for (target, value) in vector.iter_mut().zip(values) {
         *target = if value.is_nan() { Rfloat::na() } else { value.into() };
     }
@@ -121,10 +125,50 @@ pub fn doubles(values: impl IntoIterator<Item = f64, IntoIter: ExactSizeIterator
 
 /// Indices counted from 0 as R's positions.
 pub fn positions(indices: impl IntoIterator<Item = usize>) -> Robj {
-    indices.into_iter().map(|index| index as i32 + 1).collect::<Vec<_>>().into()
+    to_r(indices.into_iter().map(|index| index as i32 + 1).collect::<Vec<_>>())
 }
 
 /// A double matrix from its columns.
 pub fn matrix(rows: usize, columns: &[impl AsRef<[f64]>]) -> Robj {
-    RMatrix::new_matrix(rows, columns.len(), |row, column| columns[column].as_ref()[row]).into()
+    matrix_of(rows, columns.len(), |row, column| columns[column].as_ref()[row])
 }
+
+/// A double matrix from its `value` at each row and column.
+pub fn matrix_of(rows: usize, columns: usize, value: impl Fn(usize, usize) -> f64) -> Robj {
+    let mut matrix = guarded(|| RMatrix::<f64>::new(rows, columns));
+    for (column, targets) in matrix.data_mut().chunks_mut(rows.max(1)).enumerate() {
+        targets.iter_mut().enumerate().for_each(|(row, target)| *target = value(row, column));
+    }
+    matrix.into()
+}
+
+/// A number, flag or string, a vector of those, or what is an R value already.
+pub fn to_r<T>(value: T) -> Robj
+where
+    for<'a> &'a T: Into<Robj>,
+{
+    guarded(|| (&value).into())
+}
+
+/// A list of R values.
+#[expect(clippy::disallowed_methods)]
+pub fn unnamed(values: impl IntoIterator<Item: Into<Robj>>) -> List {
+    let values: Vec<Robj> = values.into_iter().map(Into::into).collect();
+    guarded(|| List::from_values(&values))
+}
+
+/// A list of R values with their names.
+pub fn named(pairs: impl IntoIterator<Item = (impl AsRef<str>, Robj)>) -> List {
+    let (names, values): (Vec<_>, Vec<Robj>) = pairs.into_iter().unzip();
+    let mut list = unnamed(values);
+    set_names(&mut list, &to_r(names.iter().map(AsRef::as_ref).collect::<Vec<&str>>()));
+    list
+}
+
+/// `list!(name = value, ...)`, where each value is one that [`to_r`] takes.
+macro_rules! list {
+    ($($name:ident = $value:expr),+ $(,)?) => {
+        $crate::convert::named([$((stringify!($name), $crate::convert::to_r($value))),+])
+    };
+}
+pub(crate) use list;

@@ -8,12 +8,12 @@ use rarelogit_core::study::exposure::{
     ExposurePopulation, ExposureRecords, ExposureReplicate, Registry, SparseValues, Subsampler,
 };
 
-use crate::convert::{Fields, doubles};
+use crate::convert::{Fields, doubles, list, matrix_of, to_r, unnamed};
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::with_input;
 
-fn square_matrix(order: usize, value: impl Fn(usize, usize) -> f64 + Clone) -> Robj {
-    RMatrix::new_matrix(order, order, value).into()
+fn square_matrix(order: usize, value: impl Fn(usize, usize) -> f64) -> Robj {
+    matrix_of(order, order, value)
 }
 
 #[extendr]
@@ -115,10 +115,10 @@ fn indicator_columns(study: &CaseControlStudy) -> List {
     let indicator = |column: &SparseValues| {
         let mut values = vec![0_i32; study.events.len()];
         column.rows.iter().for_each(|&row| values[row as usize] = 1);
-        Robj::from(values)
+        to_r(values)
     };
-    let columns = std::iter::once(outcome.into()).chain(study.columns.iter().map(indicator));
-    List::from_values(columns.collect::<Vec<Robj>>())
+    let columns = std::iter::once(to_r(outcome)).chain(study.columns.iter().map(indicator));
+    unnamed(columns)
 }
 
 // Replicates count from 0.
@@ -188,7 +188,7 @@ fn rust_summarise_exposures(results: List) -> Outcome<List> {
     let found = Vec::from_iter(groups.iter().map(|rows| records.summarise(rows)));
     let values = (0..3).map(|k| doubles(found.iter().map(|group| group[k].value)));
     let errors = (0..3).map(|k| doubles(found.iter().map(|group| group[k].mcse)));
-    Ok(List::from_values(Vec::from_iter(values.chain(errors))))
+    Ok(unnamed(Vec::from_iter(values.chain(errors))))
 }
 
 extendr_module! {

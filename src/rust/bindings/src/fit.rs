@@ -12,7 +12,7 @@ use rarelogit_core::method::tune::elastic_net::TunedPath;
 use rarelogit_core::method::{self, Details, Estimate};
 use rarelogit_core::solve::path::Solution;
 
-use crate::convert::{Fields, doubles, matrix, positions};
+use crate::convert::{Fields, doubles, list, matrix, positions, unnamed};
 use crate::host::{self, Outcome};
 use crate::predictors::read_data;
 use crate::recipe;
@@ -114,7 +114,7 @@ fn elastic_net(tuned: &TunedPath, data: &Data) -> List {
         null_deviance = 2.0 * (tuned.null_loss - tuned.saturated_loss),
         path = path_coefficients(solutions, data),
         curve = curve(tuned.curve.as_ref()),
-        fold_ids = List::from_values(fold_ids),
+        fold_ids = unnamed(fold_ids),
         chosen = positions([tuned.chosen]),
         exhausted = tuned.path.exhausted,
         unbounded = positions(tuned.path.unbounded.iter().copied())

@@ -8,7 +8,7 @@ use rarelogit_core::data::{Counts, Data};
 use rarelogit_core::method::tune::{Curve, Rule};
 use rarelogit_core::solve::path::{Accuracy, Grid, Path, StopRule};
 
-use crate::convert::{Fields, doubles, positions};
+use crate::convert::{Fields, doubles, list, matrix_of, positions, unnamed};
 use crate::fit::path_coefficients;
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::read_data;
@@ -39,7 +39,7 @@ fn rust_glmnet(model: List, recipe: List, host: List) -> Outcome<List> {
         null_deviance = 2.0 * (fit.null_loss - fit.saturated_loss),
         overflowed = fit.overflowed,
         joint_choice = joint_choice(&validated),
-        curves = List::from_values(validated.into_iter().map(curve))
+        curves = unnamed(validated.into_iter().map(curve))
     ))
 }
 
@@ -143,7 +143,7 @@ fn rust_glmnet_interpolate(path: &[f64], lambda: &[f64], at: &[f64]) -> Outcome<
     let value = |row: usize, column: usize| -> f64 {
         points[column].iter().map(|&(point, weight)| weight * path[point * height + row]).sum()
     };
-    Ok(RMatrix::new_matrix(height, at.len(), value).into())
+    Ok(matrix_of(height, at.len(), value))
 }
 
 // Tells a fit's data from other data by accident, not from a forgery. Stored fits hold the result,

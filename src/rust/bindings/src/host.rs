@@ -1,10 +1,14 @@
 //! Runs a job under R's eye, and hands failures back as values for R to raise.
 
+use std::cell::OnceCell;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+
 use extendr_api::prelude::*;
 use rarelogit_core::base::error::Error;
 use rarelogit_core::base::runner::{Progress, Runner, Watcher};
 
-use crate::convert::Fields;
+use crate::convert::{Fields, list};
+use crate::jump;
 
 pub type Outcome<T> = std::result::Result<T, Failure>;
 
@@ -23,7 +27,6 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let kind = match error {
-            Error::Interrupted => "interrupted",
             Error::NoEvents | Error::OnlyEvents => "one_class",
             Error::NoFiniteSolution => "separation",
             Error::NotConverged => "convergence",
@@ -48,14 +51,16 @@ pub fn run<T>(
     job: impl FnOnce(&Runner) -> rarelogit_core::base::error::Result<T>,
 ) -> Outcome<T> {
     let host = Fields::new(&host);
-    let poll = host
-        .get("poll")
-        .and_then(|poll| poll.as_function())
-        .ok_or_else(|| Failure::malformed("poll"))?;
-    let keep_going = |progress: Progress| {
-        let answer = poll.call(pairlist!(progress.done as f64, progress.total as f64));
-        answer.is_ok_and(|answer| answer.as_bool() == Some(true))
+    let poll = host.get("poll").ok_or_else(|| Failure::malformed("poll"))?;
+    // A jump out of the poll waits here until the workers have stopped.
+    let held_up = OnceCell::new();
+    let keep_going = |Progress { done, total }| {
+        let call = AssertUnwindSafe(|| jump::call(poll, [done as f64, total as f64]));
+        held_up.get().is_none() && catch_unwind(call).map_err(|panic| held_up.set(panic)).is_ok()
     };
-    let watcher = Watcher::new(&keep_going);
-    Ok(job(&Runner::new(host.count("threads")?, &watcher))?)
+    let result = job(&Runner::new(host.count("threads")?, &Watcher::new(&keep_going)));
+    match held_up.into_inner() {
+        Some(panic) => resume_unwind(panic),
+        None => Ok(result?),
+    }
 }

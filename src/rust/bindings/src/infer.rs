@@ -12,7 +12,7 @@ use rarelogit_core::solve::basis::FullRankModel;
 use rarelogit_core::solve::fit::LikelihoodFit;
 use rarelogit_core::solve::newton::Goal;
 
-use crate::convert::{Fields, doubles, matrix};
+use crate::convert::{Fields, doubles, list, matrix};
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::read_data;
 use crate::{fit, recipe};

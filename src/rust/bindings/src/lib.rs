@@ -1,6 +1,7 @@
 //! The only crate that knows R: conversion, errors, progress and interrupts.
 
 use extendr_api::prelude::*;
+use rarelogit_core::base::memory;
 
 mod bootstrap;
 mod convert;
@@ -9,6 +10,7 @@ mod fit;
 mod glmnet;
 mod host;
 mod infer;
+mod jump;
 mod plan;
 mod pool;
 mod population;
@@ -19,18 +21,24 @@ mod shrinkage;
 mod simulate;
 mod validation;
 
-// The system allocator returns each large buffer to the kernel, and faulting it back in costs a fit
-// a fifth of its time.
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: memory::Allocator = memory::Allocator;
+
+// R calls this after each job, when all that the job's binding held has been dropped.
+#[extendr]
+fn rust_release_freed() {
+    memory::release_freed();
+}
 
 extendr_module! {
     mod rarelogit;
+    fn rust_release_freed;
     use bootstrap;
     use exposure;
     use fit;
     use glmnet;
     use infer;
+    use jump;
     use pool;
     use plan;
     use population;

@@ -7,7 +7,7 @@ use rarelogit_core::study::plan::{
 };
 use rarelogit_core::study::prediction::{Scenario, Truth};
 
-use crate::convert::{Fields, doubles};
+use crate::convert::{Fields, doubles, list};
 use crate::host::{Failure, Outcome, run};
 use crate::population::read_population;
 use crate::simulate::STRATEGIES;

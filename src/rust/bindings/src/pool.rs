@@ -7,7 +7,7 @@ use rarelogit_core::data::Data;
 use rarelogit_core::infer::pool::PooledProfile;
 use rarelogit_core::infer::profile::Side;
 
-use crate::convert::{Fields, doubles, matrix};
+use crate::convert::{Fields, doubles, list, matrix};
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::read_data;
 use crate::recipe;

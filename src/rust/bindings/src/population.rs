@@ -5,7 +5,7 @@ use rarelogit_core::study::prediction::{
     CaseMix, PredictorDistribution, RiskPopulation, Scenario, Truth,
 };
 
-use crate::convert::{Fields, doubles, positions};
+use crate::convert::{Fields, doubles, list, positions, unnamed};
 use crate::host::{Failure, Outcome};
 
 #[derive(Clone, Copy)]
@@ -71,7 +71,7 @@ fn rust_simulate_data(population: List, settings: List) -> Outcome<List> {
     let folds = positions(scenario.folds(&draw, replicate).into_iter().map(|fold| fold as usize));
     Ok(list!(
         y = doubles(draw.events),
-        x = List::from_values(draw.columns.into_iter().map(doubles)),
+        x = unnamed(draw.columns.into_iter().map(doubles)),
         folds = folds
     ))
 }

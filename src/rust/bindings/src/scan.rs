@@ -3,7 +3,7 @@
 use extendr_api::prelude::*;
 use rarelogit_core::infer::scan::{Effect, Finding, Scan, Skipped};
 
-use crate::convert::{Fields, doubles};
+use crate::convert::{Fields, doubles, list};
 use crate::host::{self, Outcome};
 use crate::predictors::{Predictors, with_input};
 

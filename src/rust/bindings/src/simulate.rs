@@ -7,7 +7,7 @@ use rarelogit_core::study::prediction::{
     records, simulate, summarise,
 };
 
-use crate::convert::{Fields, doubles};
+use crate::convert::{Fields, doubles, list, named, unnamed};
 use crate::host::{Failure, Outcome, run};
 use crate::population::read_population;
 
@@ -36,14 +36,14 @@ fn read_strategies(settings: &Fields) -> Outcome<Vec<Strategy>> {
 
 fn as_list(table: Table, further: Option<(String, Robj)>) -> List {
     let columns = table.into_iter().map(|(name, values)| (name, doubles(values)));
-    List::from_pairs(Vec::from_iter(columns.chain(further)))
+    named(Vec::from_iter(columns.chain(further)))
 }
 
 fn coefficients(replicates: &[PredictionReplicate]) -> (String, Robj) {
     let models = replicates.iter().flat_map(|replicate| &replicate.models);
     let vectors = models.map(|model| model.as_ref().map_or(&[][..], |model| &model.coefficients));
     let vectors = Vec::from_iter(vectors.map(|values| doubles(values.iter().copied())));
-    ("coefficients".to_owned(), List::from_values(vectors).into())
+    ("coefficients".to_owned(), unnamed(vectors).into())
 }
 
 // Each of the `pieces` has a `population`, a size `n`, and `count` replicates from `first` on. One
@@ -75,7 +75,7 @@ fn rust_simulate_performance(pieces: List, settings: List, host: List) -> Outcom
             replicates: range.clone(),
         }));
     let results = run(host, |runner| simulate(&batches, &protocol, runner))?;
-    Ok(List::from_values(results.iter().map(|replicates| match records(replicates) {
+    Ok(unnamed(results.iter().map(|replicates| match records(replicates) {
         table if protocol.wants_coefficients => as_list(table, Some(coefficients(replicates))),
         table if replicates.len() < all => as_list(table, None),
         table => as_list(summarise(&table, protocol.strategies.len()), None),

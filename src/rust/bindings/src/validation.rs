@@ -9,7 +9,7 @@ use rarelogit_core::resample::validation::{
     Corrected, InternalValidation, Resampling, ValidationReport,
 };
 
-use crate::convert::{Fields, doubles, matrix};
+use crate::convert::{Fields, doubles, list, matrix};
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::read_data;
 use crate::recipe;

@@ -1,7 +1,8 @@
 //! Why a request cannot be met. Messages are shown to users.
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::fmt;
+
+use super::memory;
 
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -82,7 +83,7 @@ impl fmt::Display for Error {
             ),
             Self::Memory { bytes } => write!(
                 f,
-                "The computation needs {:.0} MB of working memory, which is not available.",
+                "The computation needs {:.0} MB more working memory, which is not available.",
                 *bytes as f64 / 1e6
             ),
             Self::Invalid(rule) => f.write_str(rule),
@@ -94,22 +95,7 @@ impl std::error::Error for Error {}
 
 /// Fails now if `values` doubles cannot be had, since a failed allocation later would abort.
 pub fn ensure_memory(values: usize) -> Result<()> {
-    const ALWAYS_AVAILABLE: usize = 1 << 18;
-    if values < ALWAYS_AVAILABLE {
-        return Ok(());
-    }
-    // The system allocator is asked, since others may reserve what the machine does not have.
-    let available = Layout::array::<f64>(values).is_ok_and(|layout| {
-        // SAFETY: the layout is not empty, and the block is freed with it.
-        unsafe {
-            let block = std::hint::black_box(System.alloc(layout));
-            if !block.is_null() {
-                System.dealloc(block, layout);
-            }
-            !block.is_null()
-        }
-    });
-    if available { Ok(()) } else { Err(Error::Memory { bytes: values.saturating_mul(8) }) }
+    memory::try_bytes(values.saturating_mul(8)).map_err(|bytes| Error::Memory { bytes })
 }
 
 #[cfg(test)]

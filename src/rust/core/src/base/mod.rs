@@ -1,5 +1,6 @@
 //! What every other module may use.
 
 pub mod error;
+pub mod memory;
 pub mod random;
 pub mod runner;

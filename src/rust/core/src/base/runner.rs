@@ -7,7 +7,8 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, ensure_memory};
+use crate::base::memory;
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 
@@ -61,8 +62,9 @@ impl<'a> Runner<'a> {
         Self(Role::Unwatched)
     }
 
-    /// Fails if the caller wants the job stopped.
+    /// Fails if the caller wants the job stopped, or if memory has run out.
     pub fn check(&self) -> Result<()> {
+        memory::keep_reserve().map_err(|bytes| Error::Memory { bytes })?;
         match self.0 {
             Role::Outermost { watcher, .. } | Role::Nested(watcher)
                 if watcher.last_poll.get().elapsed() >= POLL_INTERVAL =>
@@ -82,19 +84,27 @@ impl<'a> Runner<'a> {
         cost: usize,
         task: impl Fn(usize, &Runner) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
+        ensure_memory(count.saturating_mul(size_of::<(usize, Result<T>)>()) / 2)?;
         let (Role::Outermost { threads, watcher }, 2..) = (self.0, count) else {
             return (0..count).map(|index| self.check().and_then(|()| task(index, self))).collect();
         };
-        let results = if threads > 1 && count.saturating_mul(cost) >= POOL_THRESHOLD {
-            map_in_pool(threads.min(count), watcher, count, &task)
-        } else {
-            let nested = Runner(Role::Nested(watcher));
-            let run = |done| {
-                watcher.progress.set(Progress { done, total: count });
-                nested.check()?;
-                task(done, &nested)
-            };
-            (0..count).map(run).collect()
+        let mut threads =
+            if count.saturating_mul(cost) < POOL_THRESHOLD { 1 } else { threads.min(count) };
+        let results = loop {
+            if threads <= 1 {
+                let nested = Runner(Role::Nested(watcher));
+                let run = |done| {
+                    watcher.progress.set(Progress { done, total: count });
+                    nested.check()?;
+                    task(done, &nested)
+                };
+                break (0..count).map(run).collect();
+            }
+            // Fewer threads give the same results in less memory.
+            match map_in_pool(threads, watcher, count, &task) {
+                None | Some(Err(Error::Memory { .. })) => threads /= 2,
+                Some(results) => break results,
+            }
         };
         watcher.progress.take();
         results
@@ -102,15 +112,19 @@ impl<'a> Runner<'a> {
 }
 
 /// Tasks start in index order, and none starts after one has failed. The threads live for one call,
-/// because a lasting pool hangs in a forked process.
+/// because a lasting pool hangs in a forked process. `None` if none can be started.
 fn map_in_pool<T: Send>(
     threads: usize,
     watcher: &Watcher,
     count: usize,
     task: &(impl Fn(usize, &Runner) -> Result<T> + Sync),
-) -> Result<Vec<T>> {
+) -> Option<Result<Vec<T>>> {
+    if !memory::has_room_for_threads(threads) {
+        return None;
+    }
     let (stop, next, done) = (&AtomicBool::new(false), &AtomicUsize::new(0), &AtomicUsize::new(0));
     let work = |_running: Sender<()>| {
+        memory::PEERS.set(threads);
         let (worker, mut results) = (Runner(Role::Worker { stop }), Vec::new());
         loop {
             let index = next.fetch_add(1, Relaxed);
@@ -125,17 +139,12 @@ fn map_in_pool<T: Send>(
             done.fetch_add(1, Relaxed);
         }
     };
-    let mut results = thread::scope(|scope| {
+    let mut results: Vec<_> = thread::scope(|scope| {
         // Nothing is sent: the channel closes when the last worker returns or panics.
         let (running, all_done) = channel();
         let start =
             |running| thread::Builder::new().spawn_scoped(scope, move || work(running)).ok();
         let workers: Vec<_> = std::iter::repeat_n(running, threads).map_while(start).collect();
-        if workers.is_empty() {
-            return Err(Error::Invalid(
-                "Threads cannot be started. Set `options(rarelogit.threads = 1)`.",
-            ));
-        }
         while all_done.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
             watcher.progress.set(Progress { done: done.load(Relaxed), total: count });
             if !stop.load(Relaxed) && watcher.poll().is_err() {
@@ -143,15 +152,13 @@ fn map_in_pool<T: Send>(
             }
         }
         let finished = workers.into_iter().map(|worker| worker.join());
-        Ok(finished
-            .flat_map(|own| own.unwrap_or_else(|panic| resume_unwind(panic)))
-            .collect::<Vec<_>>())
-    })?;
+        finished.flat_map(|own| own.unwrap_or_else(|panic| resume_unwind(panic))).collect()
+    });
     if stop.load(Relaxed) {
-        return Err(Error::Interrupted);
+        return Some(Err(Error::Interrupted));
     }
     results.sort_unstable_by_key(|(index, _)| *index);
-    results.into_iter().map(|(_, result)| result).collect()
+    (!results.is_empty()).then(|| results.into_iter().map(|(_, result)| result).collect())
 }
 
 #[cfg(test)]
@@ -166,12 +173,22 @@ mod tests {
     }
 
     #[test]
-    fn the_first_failure_is_reported_and_ends_the_loop() {
+    fn the_first_failure_is_the_one_reported() {
         let watcher = Watcher::new(&|_| true);
         let task =
             |column, _: &Runner| if column < 7 { Ok(()) } else { Err(Error::NonFinite { column }) };
-        let result = Runner::new(3, &watcher).map(1 << 40, POOL_THRESHOLD, task);
+        let result = Runner::new(3, &watcher).map(1000, POOL_THRESHOLD, task);
         assert_eq!(result, Err(Error::NonFinite { column: 7 }));
+    }
+
+    #[test]
+    fn tasks_that_lack_memory_together_run_on_fewer_threads() {
+        let watcher = Watcher::new(&|_| true);
+        let task = |_, _: &Runner| match memory::PEERS.get() {
+            3.. => Err(Error::Memory { bytes: 1 }),
+            threads => Ok(threads),
+        };
+        assert_eq!(Runner::new(8, &watcher).map(9, POOL_THRESHOLD, task), Ok(vec![2; 9]));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use super::Counts;
 use super::deal::{Deck, members_in_fold};
 use super::sample::Sample;
 use super::units::{Observation, Record, Weights, count_members, distinct};
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random::{self, Rng};
 use crate::base::runner::Runner;
 use crate::matrix::design::{Design, padded};
@@ -69,6 +69,7 @@ impl<'a> Splits<'a> {
             Folds::LeaveOneOut => (None, 1),
         };
         let mut records = sample.records()?;
+        sample.ensure_room_to_refit(&records)?;
         let units = count_members(&*records) as usize;
         let events = count_members(records.iter().filter(|record| record.is_event())) as usize;
         if sample.is_whole() && events.min(units - events) < 2 {
@@ -177,12 +178,13 @@ impl<'a> Splits<'a> {
         let cost =
             100 * (design.product_cost(&design.all_columns()) + design.width().pow(2).min(1 << 20));
         runner.map(self.count(), cost, |index, runner| {
+            self.sample.ensure_room_to_refit(&self.records)?;
             let (training, held) = self.split(index);
-            score(&training, &self.held_out(index, held), runner)
+            score(&training, &self.held_out(index, held)?, runner)
         })
     }
 
-    fn held_out(&self, split: usize, mut held: Vec<Observation>) -> HeldOut {
+    fn held_out(&self, split: usize, mut held: Vec<Observation>) -> Result<HeldOut> {
         let data = self.sample.data;
         held.sort_by_key(|one| one.row);
         let mut rows: Vec<usize> = Vec::with_capacity(held.len());
@@ -192,15 +194,17 @@ impl<'a> Splits<'a> {
             }
             one.row = rows.len() as u32 - 1;
         }
+        let whole_cost = data.design.product_cost(&data.design.all_columns());
+        ensure_memory(whole_cost.div_ceil(data.design.rows()) * rows.len())?;
         let mut offset: Vec<f64> = rows.iter().map(|&row| data.offset[row]).collect();
         offset.resize(padded(rows.len()), 0.0);
-        HeldOut {
+        Ok(HeldOut {
             split,
             design: data.design.select_rows(&rows),
             counts: Counts::tally(offset.len(), held),
             offset,
             rows,
-        }
+        })
     }
 }
 

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::units::{Observation, Record, count_members};
-use super::{Counts, Data, draws};
-use crate::base::error::Result;
+use super::{Counts, Data, WORKING_VECTORS, draws};
+use crate::base::error::{Result, ensure_memory};
 use crate::base::random::Rng;
 use crate::matrix::design::Moments;
 
@@ -83,6 +83,17 @@ impl<'a> Sample<'a> {
     /// A draw with replacement. Copies of a unit stay one unit, so cross-validation within the
     /// draw never tests on what it trained on.
     pub fn bootstrap(&self, rng: &mut Rng) -> Result<Self> {
-        Ok(Self::from_records(self.data, draws::with_replacement(&self.records()?, rng)))
+        let records = self.records()?;
+        self.ensure_room_to_refit(&records)?;
+        Ok(Self::from_records(self.data, draws::with_replacement(&records, rng)))
+    }
+
+    /// Tries the memory for drawing a resample of `records` and fitting it.
+    pub(super) fn ensure_room_to_refit(&self, records: &[Record]) -> Result<()> {
+        // A record takes 4 values, and a draw holds up to 3 lists in which one of many members
+        // has become about a dozen.
+        let listed: u64 = records.iter().map(|record| record.members.min(12)).sum();
+        let Data { design, .. } = self.data;
+        ensure_memory(12 * listed as usize + WORKING_VECTORS * (design.rows() + design.width()))
     }
 }

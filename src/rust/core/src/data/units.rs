@@ -1,6 +1,6 @@
 //! What a row stands for, and so what resampling draws.
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Error, Result, ensure_memory};
 
 /// Doubles hold whole numbers exactly only up to 9e15.
 const MAX_INDIVIDUALS: u64 = 1_000_000_000_000_000;
@@ -106,7 +106,10 @@ impl Units {
         }
         let is_listed =
             total <= LISTED_IN_ALL.max(LISTED_PER_ROW * observations.len() as u64) as f64;
-        let mut records = Vec::with_capacity(observations.len());
+        let is_single = is_listed && self.weights != Weights::Sampling;
+        let most = if is_single { total.round() as usize } else { 2 * observations.len() };
+        ensure_memory(most * size_of::<Record>() / 8)?;
+        let mut records = Vec::with_capacity(most);
         for &Observation { row, events, trials } in observations {
             for (weight, outcome) in [(events, 1.0), (trials - events, 0.0)] {
                 let each = Observation { row, events: outcome, trials: 1.0 };
