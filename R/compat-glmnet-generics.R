@@ -16,6 +16,7 @@
 #' @return `tidy()` gives a data frame: `term`, `step`, `estimate`, `lambda` and `dev.ratio` for
 #'   `glmnet()`, and `lambda`, `estimate`, `std.error`, `conf.low`, `conf.high` and `nzero` of the
 #'   curve for `cv.glmnet()`. `glance()` gives one row, and `logLik()` a vector of class `logLik`.
+#' @family replacements for glmnet
 #' @examples
 #' x <- as.matrix(infert[c("age", "parity", "induced", "spontaneous")])
 #' fit <- glmnet(x, infert$case, family = "binomial", nlambda = 5)

@@ -1,13 +1,15 @@
 # nolint start: object_name_linter.
 
+# The functions with glmnet's names are exported but not registered as methods, which would take
+# over the fits that the glmnet package makes.
+
 #' Coefficients and predictions of `glmnet()` and `cv.glmnet()` fits
 #'
 #' Between the points of the path, coefficients are linear in the penalty. Beyond its ends they
 #' are those of the nearest end, with a warning. `exact = TRUE` solves at `s` instead.
 #'
-#' `predict()` and `coef()` take the arguments of `predict.glmnet()` and `coef.glmnet()`, or for a
-#' relaxed fit those of `predict.relaxed()` and `coef.relaxed()`. These four can also be called by
-#' name, and pass a fit that the glmnet package made on to it.
+#' `predict.glmnet()`, `coef.glmnet()`, `predict.relaxed()` and `coef.relaxed()` can also be called
+#' by name. They pass a fit that the glmnet package made on to it.
 #'
 #' @param object A fit from [glmnet()], [bigGlm()] or [cv.glmnet()].
 #' @param newx Numeric or sparse matrix. Columns are matched by name, or by position if it shares
@@ -35,7 +37,6 @@
 #' coef(fit, s = 0, exact = TRUE, x = x, y = infert$case)
 #' @aliases predict.rarelogit_glmnet coef.rarelogit_glmnet
 #' @export predict.glmnet
-#' @usage predict.glmnet(object, newx, s = NULL, type = "link", exact = FALSE, newoffset, ...)
 predict.glmnet <- function(object, newx, s = NULL, type = "link", exact = FALSE, newoffset, ...) {
   method <- if (is_real_glmnet(object)) real_glmnet("predict.glmnet") else predict_path
   method(object, newx = newx, s = s, type = type, exact = exact, newoffset = newoffset, ...)
@@ -43,8 +44,6 @@ predict.glmnet <- function(object, newx, s = NULL, type = "link", exact = FALSE,
 
 #' @rdname predict.glmnet
 #' @export predict.relaxed
-#' @usage predict.relaxed(object, newx, s = NULL, gamma = 1, type = "link", exact = FALSE,
-#'   newoffset, ...)
 predict.relaxed <- function(object, newx, s = NULL, gamma = 1, type = "link", exact = FALSE,
                             newoffset, ...) {
   method <- if (is_real_glmnet(object)) real_glmnet("predict.relaxed") else predict_path
@@ -53,14 +52,12 @@ predict.relaxed <- function(object, newx, s = NULL, gamma = 1, type = "link", ex
 
 #' @rdname predict.glmnet
 #' @export coef.glmnet
-#' @usage coef.glmnet(object, s = NULL, exact = FALSE, ...)
 coef.glmnet <- function(object, s = NULL, exact = FALSE, ...) {
   stats::predict(object, s = s, type = "coefficients", exact = exact, ...)
 }
 
 #' @rdname predict.glmnet
 #' @export coef.relaxed
-#' @usage coef.relaxed(object, s = NULL, gamma = 1, ...)
 coef.relaxed <- function(object, s = NULL, gamma = 1, ...) {
   stats::predict(object, s = s, gamma = gamma, type = "coefficients", ...)
 }

@@ -125,8 +125,8 @@ print.rarelogit_cv_glmnet <- function(x, digits = max(3L, getOption("digits") - 
 }
 
 #' @rdname plot.rarelogit_glmnet
+#' @method print cv.glmnet
 #' @export print.cv.glmnet
-#' @usage print.cv.glmnet(x, digits = max(3L, getOption("digits") - 3L), ...)
 print.cv.glmnet <- print.rarelogit_cv_glmnet
 
 print_glmnet_table <- function(table, call, fit, heading, ...) {

@@ -49,6 +49,7 @@ Other replacements for glmnet:
 \code{\link[=glmnet.control]{glmnet.control()}},
 \code{\link[=makeX]{makeX()}},
 \code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}},
-\code{\link[=predict.glmnet]{predict.glmnet()}}
+\code{\link[=predict.glmnet]{predict.glmnet()}},
+\code{\link[=tidy.rarelogit_glmnet]{tidy.rarelogit_glmnet()}}
 }
 \concept{replacements for glmnet}

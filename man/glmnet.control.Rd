@@ -79,6 +79,7 @@ Other replacements for glmnet:
 \code{\link[=glmnet]{glmnet()}},
 \code{\link[=makeX]{makeX()}},
 \code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}},
-\code{\link[=predict.glmnet]{predict.glmnet()}}
+\code{\link[=predict.glmnet]{predict.glmnet()}},
+\code{\link[=tidy.rarelogit_glmnet]{tidy.rarelogit_glmnet()}}
 }
 \concept{replacements for glmnet}

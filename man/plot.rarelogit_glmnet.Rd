@@ -23,7 +23,7 @@
 
 \method{print}{rarelogit_cv_glmnet}(x, digits = max(3L, getOption("digits") - 3L), ...)
 
-print.cv.glmnet(x, digits = max(3L, getOption("digits") - 3L), ...)
+\method{print}{cv.glmnet}(x, digits = max(3L, getOption("digits") - 3L), ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=glmnet]{glmnet()}} or \code{\link[=cv.glmnet]{cv.glmnet()}}.}
@@ -65,6 +65,7 @@ Other replacements for glmnet:
 \code{\link[=glmnet]{glmnet()}},
 \code{\link[=glmnet.control]{glmnet.control()}},
 \code{\link[=makeX]{makeX()}},
-\code{\link[=predict.glmnet]{predict.glmnet()}}
+\code{\link[=predict.glmnet]{predict.glmnet()}},
+\code{\link[=tidy.rarelogit_glmnet]{tidy.rarelogit_glmnet()}}
 }
 \concept{replacements for glmnet}

@@ -12,14 +12,22 @@
 \alias{deviance.rarelogit_glmnet}
 \title{Coefficients and predictions of \code{glmnet()} and \code{cv.glmnet()} fits}
 \usage{
-predict.glmnet(object, newx, s = NULL, type = "link", exact = FALSE, newoffset, ...)
+\method{predict}{glmnet}(object, newx, s = NULL, type = "link", exact = FALSE, newoffset, ...)
 
-predict.relaxed(object, newx, s = NULL, gamma = 1, type = "link", exact = FALSE,
-  newoffset, ...)
+\method{predict}{relaxed}(
+  object,
+  newx,
+  s = NULL,
+  gamma = 1,
+  type = "link",
+  exact = FALSE,
+  newoffset,
+  ...
+)
 
-coef.glmnet(object, s = NULL, exact = FALSE, ...)
+\method{coef}{glmnet}(object, s = NULL, exact = FALSE, ...)
 
-coef.relaxed(object, s = NULL, gamma = 1, ...)
+\method{coef}{relaxed}(object, s = NULL, gamma = 1, ...)
 
 \method{predict}{rarelogit_cv_glmnet}(object, newx, s = "lambda.1se", ...)
 
@@ -61,9 +69,8 @@ Between the points of the path, coefficients are linear in the penalty. Beyond i
 are those of the nearest end, with a warning. \code{exact = TRUE} solves at \code{s} instead.
 }
 \details{
-\code{predict()} and \code{coef()} take the arguments of \code{predict.glmnet()} and \code{coef.glmnet()}, or for a
-relaxed fit those of \code{predict.relaxed()} and \code{coef.relaxed()}. These four can also be called by
-name, and pass a fit that the glmnet package made on to it.
+\code{predict.glmnet()}, \code{coef.glmnet()}, \code{predict.relaxed()} and \code{coef.relaxed()} can also be called
+by name. They pass a fit that the glmnet package made on to it.
 }
 \examples{
 x <- as.matrix(infert[c("age", "parity", "induced", "spontaneous")])
@@ -80,6 +87,7 @@ Other replacements for glmnet:
 \code{\link[=glmnet]{glmnet()}},
 \code{\link[=glmnet.control]{glmnet.control()}},
 \code{\link[=makeX]{makeX()}},
-\code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}}
+\code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}},
+\code{\link[=tidy.rarelogit_glmnet]{tidy.rarelogit_glmnet()}}
 }
 \concept{replacements for glmnet}

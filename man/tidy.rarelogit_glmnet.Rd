@@ -44,3 +44,16 @@ fit <- glmnet(x, infert$case, family = "binomial", nlambda = 5)
 tidy(fit)
 AIC(fit)
 }
+\seealso{
+Other replacements for glmnet:
+\code{\link[=Cindex]{Cindex()}},
+\code{\link[=assess.glmnet]{assess.glmnet()}},
+\code{\link[=bigGlm]{bigGlm()}},
+\code{\link[=cv.glmnet]{cv.glmnet()}},
+\code{\link[=glmnet]{glmnet()}},
+\code{\link[=glmnet.control]{glmnet.control()}},
+\code{\link[=makeX]{makeX()}},
+\code{\link[=plot.rarelogit_glmnet]{plot.rarelogit_glmnet()}},
+\code{\link[=predict.glmnet]{predict.glmnet()}}
+}
+\concept{replacements for glmnet}
