@@ -7,7 +7,6 @@ use rarelogit_core::base::runner::Runner;
 use rarelogit_core::infer::covariance::{InformationKind, Precision};
 use rarelogit_core::infer::profile::{Limit, Side};
 use rarelogit_core::infer::test::Test;
-use rarelogit_core::penalty::Prior;
 use rarelogit_core::solve::basis::FullRankModel;
 use rarelogit_core::solve::fit::LikelihoodFit;
 use rarelogit_core::solve::newton::Goal;
@@ -33,7 +32,7 @@ type Verdict = (Test, Vec<f64>);
 fn rust_infer(model: List, recipe: List, request: List, host: List) -> Outcome<List> {
     let (data, request) = (read_data(&model)?, Fields::new(&request));
     let (likelihood, sample, width) =
-        (recipe::likelihood(&Fields::new(&recipe))?, data.sample(), data.design.width());
+        (recipe::likelihood(&Fields::new(&recipe), &data)?, data.sample(), data.design.width());
     let columns = request
         .optional("limits", |request, name| request.indices(name, width))?
         .unwrap_or_default();
@@ -49,8 +48,9 @@ fn rust_infer(model: List, recipe: List, request: List, host: List) -> Outcome<L
         return Err(Failure::malformed("start"));
     }
 
+    let held = recipe::held(&Fields::new(&recipe), &data)?;
     let (fit, limits, verdicts) = host::run(host, |runner| {
-        let fit = likelihood.fit(&sample, start, runner)?;
+        let fit = likelihood.fit_holding(&sample, &held, start, runner)?;
         let (limits, verdicts) = (
             limits(&fit, &columns, chi_squared, runner)?,
             tests(&fit, &hypotheses, with_restricted, runner)?,
@@ -154,15 +154,23 @@ fn precision(
     )
 }
 
-// The covariance and leverages at given finite coefficients. `tau` above 0 augments the information.
+// The covariance and leverages of a likelihood recipe at given finite coefficients. `tau` above 0
+// augments the information.
 #[extendr]
-fn rust_precision(model: List, coefficients: &[f64], tau: f64, host: List) -> Outcome<List> {
-    let data = read_data(&model)?;
+fn rust_precision(
+    model: List,
+    recipe: List,
+    coefficients: &[f64],
+    tau: f64,
+    host: List,
+) -> Outcome<List> {
+    let (data, recipe) = (read_data(&model)?, Fields::new(&recipe));
     if coefficients.len() != data.design.width() {
         return Err(Failure::malformed("coefficients"));
     }
-    let sample = data.sample();
-    let model = host::run(host, |runner| FullRankModel::full(&sample, &Prior::Flat, runner))?;
+    let (sample, prior) = (data.sample(), recipe::likelihood(&recipe, &data)?.prior);
+    let model = host::run(host, |runner| FullRankModel::full(&sample, &prior, runner))?;
+    let model = model.hold(recipe::held(&recipe, &data)?);
     let kind = if tau > 0.0 { InformationKind::Augmented { tau } } else { InformationKind::Fisher };
     Ok(precision(&model, model.theta(coefficients), kind, &data))
 }

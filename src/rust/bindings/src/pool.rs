@@ -29,7 +29,7 @@ fn rust_pool(models: List, recipe: List, request: List, host: List) -> Outcome<L
     let request = Fields::new(&request);
     let columns = request.indices("columns", width.ok_or_else(|| Failure::malformed("fits"))?)?;
     let (likelihood, level) =
-        (recipe::likelihood(&Fields::new(&recipe))?, request.number("level")?);
+        (recipe::likelihood(&Fields::new(&recipe), &data[0])?, request.number("level")?);
     let at = request.optional("at", Fields::numbers)?.unwrap_or_default();
     let samples: Vec<_> = data.iter().map(Data::sample).collect();
     let pooled = host::run(host, |runner| {

@@ -2,6 +2,7 @@
 //!
 //! * `method = "likelihood"`: `tau`, `correction`, and optionally `selection`, a list of `direction`,
 //!   `threshold`, and per term `columns`, `margins` and the positions `fixed`.
+//! * `method = "logf"`: the same, and `m` for each predictor.
 //! * `method = "heuristic"`: `fallback`.
 //! * `method = "enet"`: `alpha`, `standardize`, `extend`; optionally `factors`, `lower` with `upper`;
 //!   `lambda`, or `count` with `ratio` and `stop`; and `folds` with `measure` and `rule`.
@@ -19,7 +20,7 @@ use rarelogit_core::method::select::{Direction, Stepwise, Term};
 use rarelogit_core::method::tune::Rule;
 use rarelogit_core::method::tune::boost::{Boost, Stop};
 use rarelogit_core::method::tune::elastic_net::{ElasticNet, Tuning};
-use rarelogit_core::penalty::Prior;
+use rarelogit_core::penalty::{LogF, Prior};
 use rarelogit_core::solve::boost::Standardize;
 use rarelogit_core::solve::fit::{Correction, LikelihoodMethod};
 use rarelogit_core::solve::path::{Grid, Limits, Penalty, StopRule};
@@ -29,7 +30,8 @@ use crate::host::{Failure, Outcome};
 
 pub fn method(recipe: &Fields, data: &Data) -> Outcome<Method> {
     type Reader = fn(&Fields, &Data) -> Outcome<Method>;
-    let readers: [(&str, Reader); 4] = [
+    let readers: [(&str, Reader); 5] = [
+        ("logf", selected_likelihood),
         ("likelihood", selected_likelihood),
         ("heuristic", heuristic),
         ("enet", elastic_net),
@@ -38,13 +40,22 @@ pub fn method(recipe: &Fields, data: &Data) -> Outcome<Method> {
     recipe.choice("method", &readers)?(recipe, data)
 }
 
-pub fn likelihood(recipe: &Fields) -> Outcome<LikelihoodMethod> {
+pub fn likelihood(recipe: &Fields, data: &Data) -> Outcome<LikelihoodMethod> {
     let corrections =
         [("none", Correction::None), ("flic", Correction::Flic), ("flac", Correction::Flac)];
-    Ok(LikelihoodMethod {
-        prior: Prior::with_tau(recipe.number("tau")?),
-        correction: recipe.choice("correction", &corrections)?,
-    })
+    let prior = match recipe.optional("m", Fields::numbers)? {
+        Some(m) if m.len() != predictors(data) => return Err(Failure::malformed("m")),
+        Some(m) => Prior::LogF(LogF::new(data.intercept.then_some(0.0).into_iter().chain(m))),
+        None => Prior::with_tau(recipe.number("tau")?),
+    };
+    Ok(LikelihoodMethod { prior, correction: recipe.choice("correction", &corrections)? })
+}
+
+/// The `positions` among all coefficients, and the `values`, of those that `held` fixes.
+pub fn held(recipe: &Fields, data: &Data) -> Outcome<Vec<(usize, f64)>> {
+    let Some(held) = recipe.optional("held", Fields::list)? else { return Ok(Vec::new()) };
+    let positions = held.indices("positions", data.design.width())?;
+    Ok(positions.into_iter().zip(held.numbers("values")?).collect())
 }
 
 pub fn predictors(data: &Data) -> usize {
@@ -57,7 +68,7 @@ pub fn design_columns(predictors: Vec<usize>, data: &Data) -> Vec<usize> {
 
 fn selected_likelihood(recipe: &Fields, data: &Data) -> Outcome<Method> {
     let Some(selection) = recipe.optional("selection", Fields::list)? else {
-        return Ok(Method::Likelihood(likelihood(recipe)?));
+        return Ok(Method::Likelihood(likelihood(recipe, data)?));
     };
     let columns = selection.index_sets("columns", predictors(data))?;
     let (margins, fixed) = (
@@ -80,7 +91,7 @@ fn selected_likelihood(recipe: &Fields, data: &Data) -> Outcome<Method> {
         threshold: selection.number("threshold")?,
         terms: columns.into_iter().zip(margins).enumerate().map(term).collect(),
     };
-    Ok(Method::Stepwise(likelihood(recipe)?, stepwise))
+    Ok(Method::Stepwise(likelihood(recipe, data)?, stepwise))
 }
 
 fn heuristic(recipe: &Fields, _: &Data) -> Outcome<Method> {

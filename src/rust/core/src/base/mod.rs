@@ -3,4 +3,5 @@
 pub mod error;
 pub mod memory;
 pub mod random;
+pub mod root;
 pub mod runner;

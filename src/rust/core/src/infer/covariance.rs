@@ -2,8 +2,9 @@
 
 use faer::Mat;
 
-use crate::matrix::linalg::Cholesky;
+use crate::matrix::linalg::{Cholesky, product};
 use crate::solve::basis::FullRankModel;
+use crate::solve::newton::Constraints;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InformationKind {
@@ -38,7 +39,7 @@ impl<'a> Precision<'a> {
         .collect()
     }
 
-    /// The inverse information on the original scale, with 0 for aliased columns.
+    /// The inverse information on the original scale, with 0 for aliased and held columns.
     pub fn covariance(&self, kind: InformationKind) -> Mat<f64> {
         let root = match kind {
             InformationKind::Fisher => self.factor.inverse_root(),
@@ -50,7 +51,17 @@ impl<'a> Precision<'a> {
                 Cholesky::new(&design.gram(&design.all_columns(), &weights)).inverse_root()
             }
         };
-        let half = &self.model.basis * root.transpose();
-        &half * half.transpose()
+        let mut half = &root * self.model.basis.transpose();
+        // In these whitened coordinates, holding coefficients is an orthogonal projection.
+        let normals = self.model.held.normals.iter().map(|normal| product(&root, normal));
+        let held = Constraints { normals: normals.collect(), ..self.model.held.clone() };
+        for column in 0..half.ncols() {
+            if self.model.is_free(column) {
+                held.confine(half.col_as_slice_mut(column), <[f64]>::to_vec);
+            } else {
+                half.col_as_slice_mut(column).fill(0.0);
+            }
+        }
+        half.transpose() * &half
     }
 }

@@ -1,13 +1,14 @@
 //! Profile-likelihood confidence limits.
 
 use crate::base::error::{Error, Result};
+use crate::base::root::{self, Bracket};
 use crate::base::runner::Runner;
 use crate::matrix::linalg::{add_scaled, dot, largest_size};
 use crate::solve::fit::LikelihoodFit;
 use crate::solve::newton::{Constraints, Goal, InverseHessian, Maximum, Secants, Status};
 
+/// The joint solution takes three or four steps where it works at all; then a bracket takes over.
 const MAX_JOINT_STEPS: usize = 20;
-const MAX_BRACKET_STEPS: usize = 200;
 
 /// How far the objective at a limit may be from its target.
 const VALUE_TOLERANCE: f64 = 1e-7;
@@ -16,6 +17,14 @@ const VALUE_TOLERANCE: f64 = 1e-7;
 pub enum Side {
     Lower,
     Upper,
+}
+
+impl Side {
+    pub const BOTH: [Self; 2] = [Self::Lower, Self::Upper];
+
+    pub fn sign(self) -> f64 {
+        if self == Self::Upper { 1.0 } else { -1.0 }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +51,7 @@ impl LikelihoodFit<'_> {
         chi_squared: f64,
         runner: &Runner,
     ) -> Result<Limit> {
-        let sign = if side == Side::Upper { 1.0 } else { -1.0 };
+        let sign = side.sign();
         let normal: Vec<f64> = self.model.normal(column).iter().map(|value| sign * value).collect();
         if let Some(separation) = &self.separation
             && (sign * separation.direction[column] > f64::MIN_POSITIVE
@@ -78,15 +87,19 @@ impl Search<'_> {
             Some(edge) => edge,
             None => self.bracket(origin)?,
         };
-        for _ in 0..MAX_JOINT_STEPS {
-            let constraints = &Constraints::one(&self.normal, self.position(&edge));
+        for _ in 0..root::MAX_STEPS {
+            let constraints = &self.at(self.position(&edge));
             edge = self.fit.highest_branch(edge, constraints, Goal::Value, self.runner)?;
             if edge.value < self.target + 100.0 * VALUE_TOLERANCE {
-                break;
+                return Ok(edge);
             }
             edge = self.bracket(&edge)?;
         }
-        Ok(edge)
+        Err(Error::NotConverged)
+    }
+
+    fn at(&self, position: f64) -> Constraints {
+        Constraints::one(&self.normal, position).and(&self.fit.model.held)
     }
 
     /// Venzon and Moolgavkar's method: each step maximises a quadratic model over the other
@@ -99,8 +112,11 @@ impl Search<'_> {
             self.runner.check()?;
             let iterate = latest.as_ref().unwrap_or(&origin.last);
             let inverse = InverseHessian::new(iterate, &secants);
-            let (mut step, outward) =
-                (inverse.apply(&iterate.gradient), inverse.apply(&self.normal));
+            let [mut step, outward] = [&iterate.gradient, &self.normal].map(|gradient| {
+                let mut step = inverse.apply(gradient);
+                self.fit.model.held.confine(&mut step, |normal| inverse.apply(normal));
+                step
+            });
             let (variance, drift) = (dot(&self.normal, &outward), dot(&self.normal, &step));
             let (rise, excess) = (dot(&iterate.gradient, &step), iterate.point.value - self.target);
             add_scaled(&mut step, ((rise + 2.0 * excess).max(0.0) / variance).sqrt(), &outward);
@@ -135,12 +151,7 @@ impl Search<'_> {
     }
 
     fn profile_at(&self, position: f64, origin: &Maximum) -> Result<Maximum> {
-        self.fit.restricted_from(
-            origin,
-            &Constraints::one(&self.normal, position),
-            Goal::Value,
-            self.runner,
-        )
+        self.fit.restricted_from(origin, &self.at(position), Goal::Value, self.runner)
     }
 
     /// Walks outward from `origin` until the profile is below the target, then closes in by false
@@ -153,39 +164,26 @@ impl Search<'_> {
             &InverseHessian::plain(&origin.last.curvature().factor).apply(&self.normal),
         );
         let unit = dot(&self.normal, &self.normal).sqrt();
-        let mut stride = if variance > 0.0 { variance.sqrt().min(unit) } else { unit };
-        let (mut inside, mut inside_miss) = (origin.clone(), miss(origin));
-        let mut outside: Option<(f64, f64)> = None;
-        let mut was_inside = true;
-        for _ in 0..MAX_BRACKET_STEPS {
-            let from = self.position(&inside);
-            let position = outside.map_or(from + stride, |(to, outside_miss)| {
-                from + (to - from) * inside_miss / (inside_miss - outside_miss)
-            });
+        let stride = if variance > 0.0 { variance.sqrt().min(unit) } else { unit };
+        let start =
+            |inside: &Maximum, stride| Bracket::new(self.position(inside), miss(inside), stride);
+        let (mut inside, mut bracket) = (origin.clone(), start(origin, stride));
+        for _ in 0..root::MAX_STEPS {
+            let position = bracket.next_position();
             let found = self.profile_at(position, &inside)?;
             if (found.value - self.target).abs() < VALUE_TOLERANCE {
                 return Ok(found);
             }
-            // The Illinois rule halves the miss at an end that is kept twice running.
-            let is_inside = found.value > self.target;
-            if is_inside {
-                (inside_miss, inside) = (miss(&found), found);
-                stride *= if outside.is_none() { 2.0 } else { 1.0 };
-                outside =
-                    outside.map(|(to, miss)| (to, if was_inside { 0.5 * miss } else { miss }));
-            } else {
-                outside = Some((position, miss(&found)));
-                inside_miss *= if was_inside { 1.0 } else { 0.5 };
+            bracket.record(position, miss(&found));
+            if found.value > self.target {
+                inside = found;
             }
-            was_inside = is_inside;
-            if let Some((to, _)) =
-                outside.filter(|(to, _)| to - self.position(&inside) < 1e-9 * stride)
-            {
+            if let Some(outer) = bracket.closed() {
                 // The outer end was found on a lower branch, unless it is outside from here too.
-                if self.profile_at(to + 1e-6 * stride, &inside)?.value < self.target {
+                if self.profile_at(outer + 1e-6 * bracket.stride, &inside)?.value < self.target {
                     return Ok(Maximum { value: self.target, ..inside });
                 }
-                (outside, stride, inside_miss) = (None, 0.1 * stride, miss(&inside));
+                bracket = start(&inside, 0.1 * bracket.stride);
             }
         }
         Err(Error::NotConverged)

@@ -6,6 +6,7 @@ use crate::matrix::linalg::{difference, dot};
 use crate::solve::fit::LikelihoodFit;
 use crate::solve::newton::{Constraints, Goal, InverseHessian, Maximum, Newton, Status};
 
+/// Into how many parts a move to distant constraints is cut, if it fails in one.
 const SHORT_STEPS: u32 = 16;
 
 #[derive(Clone, Copy, Debug)]
@@ -36,13 +37,14 @@ impl LikelihoodFit<'_> {
         Test { statistic, df: constraints.normals.len() }
     }
 
-    /// The highest maximum under the constraints.
+    /// The highest maximum under the constraints, besides those of the model.
     pub fn restricted(
         &self,
         constraints: &Constraints,
         goal: Goal,
         runner: &Runner,
     ) -> Result<Maximum> {
+        let constraints = &constraints.and(&self.model.held);
         let mut best = self.restricted_from(self.best(), constraints, goal, runner)?;
         for origin in &self.maxima[1..] {
             let other = self.restricted_from(origin, constraints, goal, runner)?;

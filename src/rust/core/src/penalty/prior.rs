@@ -1,5 +1,9 @@
 //! Priors, whose log density is added to the log-likelihood.
 
+use faer::Mat;
+
+use super::LogF;
+use crate::likelihood::Evaluation;
 use crate::matrix::linalg::Cholesky;
 
 #[derive(Clone, Debug, PartialEq)]
@@ -7,7 +11,10 @@ pub enum Prior {
     /// Maximum likelihood.
     Flat,
     /// `tau` times the log-determinant of the information. Firth's method has 1/2.
-    Jeffreys { tau: f64 },
+    Jeffreys {
+        tau: f64,
+    },
+    LogF(LogF),
 }
 
 impl Prior {
@@ -21,7 +28,7 @@ impl Prior {
     pub fn tau(&self) -> Option<f64> {
         match *self {
             Self::Jeffreys { tau } => Some(tau),
-            Self::Flat => None,
+            Self::Flat | Self::LogF(_) => None,
         }
     }
 
@@ -30,7 +37,31 @@ impl Prior {
         matches!(self, Self::Jeffreys { .. })
     }
 
-    /// The part of the log density that depends on the information.
+    /// The columns whose coefficients have a proper prior, in increasing order. They have a finite
+    /// estimate even where the data say nothing of them.
+    pub fn proper_columns(&self) -> Vec<usize> {
+        match self {
+            Self::LogF(log_f) => log_f.columns().collect(),
+            Self::Flat | Self::Jeffreys { .. } => Vec::new(),
+        }
+    }
+
+    /// For the coordinates that `basis` maps to coefficients. Jeffreys' prior is the same in all.
+    pub fn in_basis(&self, basis: &Mat<f64>) -> Self {
+        match self {
+            Self::LogF(log_f) => Self::LogF(log_f.in_basis(basis)),
+            Self::Flat | Self::Jeffreys { .. } => self.clone(),
+        }
+    }
+
+    /// Adds the part of the log density that depends on the coefficients alone.
+    pub fn add_to(&self, theta: &[f64], sum: &mut Evaluation) {
+        if let Self::LogF(log_f) = self {
+            sum.value += log_f.add_to(theta, &mut sum.score, &mut sum.information);
+        }
+    }
+
+    /// The part that depends on the information.
     pub fn determinant_term(&self, information: &Cholesky) -> f64 {
         self.tau().map_or(0.0, |tau| tau * information.log_determinant())
     }

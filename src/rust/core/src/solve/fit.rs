@@ -41,15 +41,26 @@ impl LikelihoodMethod {
         start: Option<&[f64]>,
         runner: &Runner,
     ) -> Result<LikelihoodFit<'a>> {
+        self.fit_holding(sample, &[], start, runner)
+    }
+
+    /// Likewise, with the coefficients of some columns held at given values.
+    pub fn fit_holding<'a>(
+        &self,
+        sample: &'a Sample,
+        held: &[(usize, f64)],
+        start: Option<&[f64]>,
+        runner: &Runner,
+    ) -> Result<LikelihoodFit<'a>> {
         let observations = sample.observations().max(sample.counts.total_trials() as usize);
         let coefficients = sample.data.design.width();
-        if coefficients > observations {
+        if coefficients - self.prior.proper_columns().len() > observations {
             return Err(Error::TooFewObservations { observations, coefficients });
         }
         if !self.prior.keeps_maximum_finite() {
             sample.counts.require_both_outcomes()?;
         }
-        let model = FullRankModel::full(sample, &self.prior, runner)?;
+        let model = FullRankModel::full(sample, &self.prior, runner)?.hold(held.iter().copied());
         LikelihoodFit::new(model, start, runner)?.corrected(self.correction, runner)
     }
 }
@@ -82,8 +93,10 @@ impl<'a> LikelihoodFit<'a> {
         let Some(tau) = self.model.prior.tau().filter(|_| correction != Correction::None) else {
             return Ok(self);
         };
-        if !self.model.intercept {
-            return Err(Error::Invalid("`correction` needs a model with an intercept."));
+        if !(self.model.intercept && self.model.is_free(0)) {
+            return Err(Error::Invalid(
+                "`correction` needs a model with an intercept to estimate.",
+            ));
         }
         let counts = self.model.likelihood.counts();
         counts.require_both_outcomes()?;
@@ -106,14 +119,14 @@ impl<'a> LikelihoodFit<'a> {
         goal: Goal,
         runner: &Runner,
     ) -> Result<Self> {
-        let objective = model.objective();
-        let newton = Newton { objective, constraints: &Constraints::default(), goal };
-        let warm = start
-            .map(|start| newton.maximise(objective.at(model.theta(start)), runner))
-            .transpose()?;
-        let first = match warm {
+        let newton = Newton { objective: model.objective(), constraints: &model.held, goal };
+        let from = |mut theta: Vec<f64>| {
+            model.held.project(&mut theta, <[f64]>::to_vec);
+            newton.maximise(newton.objective.at(theta), runner)
+        };
+        let first = match start.map(|start| from(model.theta(start))).transpose()? {
             Some(maximum) if maximum.status != Status::Failed => maximum,
-            _ => newton.maximise(objective.at(cold_start(&model, runner)?), runner)?,
+            _ => from(cold_start(&model, runner)?)?,
         };
         let thorough = goal != Goal::Value;
         let restarts = Restarts { continuous: &model.continuous, thorough };
@@ -128,7 +141,7 @@ impl<'a> LikelihoodFit<'a> {
     fn examine_divergence(&mut self, runner: &Runner) -> Result<()> {
         self.separation = Separation::find(&self.model, &self.best().last.point, runner)?;
         if self.separation.is_none() {
-            let (objective, constraints) = (self.model.objective(), &Constraints::default());
+            let (objective, constraints) = (self.model.objective(), &self.model.held);
             let newton = Newton { objective, constraints, goal: Goal::FinitePosition };
             self.maxima[0] = newton.maximise(objective.at(self.best().theta.clone()), runner)?;
         }

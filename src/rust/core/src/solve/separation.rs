@@ -10,7 +10,7 @@ use microlp::{ComparisonOp, OptimizationDirection, Problem, Variable};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::runner::Runner;
 use crate::matrix::linalg::{add_scaled, dot, largest_size};
-use crate::solve::basis::{FullRankModel, Reduction};
+use crate::solve::basis::{FullRankModel, Reduction, orthogonal_to};
 use crate::solve::newton::Point;
 
 /// Log odds in favour of a row's outcome beyond which it may be separated.
@@ -129,9 +129,10 @@ impl Cone {
         rows.iter().for_each(|&row| overlapping[row] = 0.0);
         let null_space =
             Reduction::new(Cow::Borrowed(&*model.design), &overlapping, runner)?.null_space;
+        let null_space = orthogonal_to(null_space, &model.bounded_normals(), runner)?;
         ensure_memory(null_space.len() * (overlapping.len() + rows.len()))?;
         let (reached, axes): (Vec<f64>, Vec<Vec<f64>>) =
-            null_space.into_iter().map(|(column, axis)| (theta[column], axis)).unzip();
+            null_space.into_iter().map(|axis| (theta[axis.column], axis.direction)).unzip();
         let moves: Vec<Vec<f64>> = axes.iter().map(|axis| model.design.product(axis)).collect();
         let cleaned = |value: f64| if value.abs() > ROUNDING { value } else { 0.0 };
         let margin = |&row: &usize| {

@@ -1,4 +1,4 @@
-//! A model of full rank in well-conditioned coordinates, for fits without a shrinkage penalty.
+//! A model in well-conditioned coordinates, without the columns that nothing determines.
 
 mod rank;
 
@@ -7,13 +7,13 @@ use std::sync::Arc;
 
 use faer::Mat;
 
-pub use rank::Reduction;
+pub use rank::{Axis, Reduction, orthogonal_to};
 
 use super::newton::{Constraints, Objective};
 use crate::base::error::{Result, ensure_memory};
 use crate::base::runner::Runner;
-use crate::data::Counts;
 use crate::data::sample::Sample;
+use crate::data::{Counts, Data};
 use crate::likelihood::{Binomial, Likelihood};
 use crate::matrix::design::Design;
 use crate::matrix::linalg::{add_scaled, ensure_order, product};
@@ -28,6 +28,8 @@ pub struct FullRankModel<'a> {
     pub likelihood: Arc<dyn Likelihood + 'a>,
     /// In the coordinates of `design`.
     pub prior: Prior,
+    /// Coefficients that are not estimated, though they stay in Jeffreys' prior.
+    pub held: Constraints,
     pub intercept: bool,
     /// The data's columns that can be estimated, in increasing order.
     pub columns: Vec<usize>,
@@ -60,46 +62,68 @@ impl<'a> FullRankModel<'a> {
             ensure_memory(data.design.product_cost(columns))?;
             Cow::Owned(data.design.select_columns(columns))
         };
-        let reduction = Reduction::new(design, &sample.counts.trials, runner)?;
-        let mut basis = Mat::zeros(data.design.width(), reduction.kept.len());
-        for (position, combination) in reduction.combinations.iter().enumerate() {
-            let mut standardised = vec![0.0; data.design.width()];
-            reduction.kept.iter().for_each(|&kept| standardised[columns[kept]] = combination[kept]);
-            basis
-                .col_as_slice_mut(position)
-                .copy_from_slice(&data.to_original_scale(&standardised));
+        let Reduction { mut design, kept: mut axes, null_space, straightened } =
+            Reduction::new(design, &sample.counts.trials, runner)?;
+        let unseen = determined_by_prior(null_space, columns, prior, runner)?;
+        let has_plain_columns = !straightened && unseen.is_empty();
+        for axis in unseen {
+            let zeros = vec![0.0; design.rows()];
+            design.to_mut().set_column(axis.column, &zeros);
+            axes.push(axis);
         }
-        let estimable: Vec<usize> = reduction.kept.iter().map(|&kept| columns[kept]).collect();
+        axes.sort_by_key(|axis| axis.column);
+        if axes.len() < columns.len() {
+            let kept: Vec<usize> = axes.iter().map(|axis| axis.column).collect();
+            design = Cow::Owned(design.select_columns(&kept));
+        }
+        let estimable: Vec<usize> = axes.iter().map(|axis| columns[axis.column]).collect();
+        let mut basis = Mat::zeros(data.design.width(), axes.len());
+        for (position, axis) in axes.iter().enumerate() {
+            let mut standardised = vec![0.0; data.design.width()];
+            for (&column, kept) in estimable.iter().zip(&axes) {
+                standardised[column] = axis.direction[kept.column];
+            }
+            let direction = original_direction(data, estimable[position], &standardised);
+            basis.col_as_slice_mut(position).copy_from_slice(&direction);
+        }
         Ok(Self {
-            design: reduction.design,
+            design,
             likelihood: Arc::new(Binomial::of(sample)),
-            prior: prior.clone(),
+            prior: prior.in_basis(&basis),
+            held: Constraints::default(),
             intercept: data.intercept,
             continuous: (0..estimable.len())
                 .filter(|&k| !data.scalings[estimable[k]].binary)
                 .collect(),
-            has_plain_columns: !reduction.straightened,
+            has_plain_columns,
             columns: estimable,
             basis,
         })
     }
 
-    /// The model of fewer `columns`, without testing their rank again where that is settled.
+    /// The same model with more coefficients held at given values.
+    pub fn hold(self, held: impl IntoIterator<Item = (usize, f64)>) -> Self {
+        Self { held: self.held.and(&self.holding(held)), ..self }
+    }
+
+    /// The model of fewer `columns`, none of them held. Their rank is not tested again where
+    /// that is settled.
     pub fn narrowed(&self, sample: &'a Sample, columns: &[usize], runner: &Runner) -> Result<Self> {
         let positions: Option<Vec<usize>> =
             columns.iter().map(|&column| self.position(column)).collect();
         let Some(positions) = positions.filter(|_| self.has_plain_columns) else {
             return Self::new(sample, columns, &self.prior, runner);
         };
+        let basis =
+            Mat::from_fn(self.basis.nrows(), positions.len(), |i, k| self.basis[(i, positions[k])]);
         Ok(Self {
             design: Cow::Owned(self.design.select_columns(&positions)),
             likelihood: self.likelihood.clone(),
-            prior: self.prior.clone(),
+            prior: self.prior.in_basis(&basis),
+            held: Constraints::default(),
             intercept: self.intercept,
             columns: columns.to_vec(),
-            basis: Mat::from_fn(self.basis.nrows(), positions.len(), |i, k| {
-                self.basis[(i, positions[k])]
-            }),
+            basis,
             continuous: (0..positions.len())
                 .filter(|&k| self.continuous.contains(&positions[k]))
                 .collect(),
@@ -118,6 +142,8 @@ impl<'a> FullRankModel<'a> {
             trials: trials.iter().copied().chain(pseudo_trials).collect(),
         };
         let offset = self.likelihood.offset().repeat(2);
+        let mut held = self.held.clone();
+        held.normals.iter_mut().for_each(|normal| normal.push(0.0));
         let mut basis = self.basis.clone();
         basis.resize_with(basis.nrows(), basis.ncols() + 1, |_, _| 0.0);
         Ok(Self {
@@ -127,6 +153,7 @@ impl<'a> FullRankModel<'a> {
                 offset: Cow::Owned(offset),
             }),
             prior: Prior::Flat,
+            held,
             intercept: self.intercept,
             columns: self.columns.clone(),
             basis,
@@ -143,6 +170,7 @@ impl<'a> FullRankModel<'a> {
             design: Cow::Owned(design),
             likelihood,
             prior,
+            held: Constraints::default(),
             intercept: false,
             continuous: Vec::new(),
             has_plain_columns: false,
@@ -183,9 +211,22 @@ impl<'a> FullRankModel<'a> {
         self.basis.row(column).iter().copied().collect()
     }
 
-    /// Holds coefficients at given values. Those that cannot be estimated are ignored.
+    /// Whether a data column's coefficient can be estimated and is not held.
+    pub fn is_free(&self, column: usize) -> bool {
+        self.position(column).is_some()
+            && (self.held.normals.is_empty() || !self.held.normals.contains(&self.normal(column)))
+    }
+
+    /// The combinations of `theta` that cannot run off to infinity: those held, and those with a
+    /// proper prior.
+    pub fn bounded_normals(&self) -> Vec<Vec<f64>> {
+        let proper = self.prior.proper_columns().into_iter().map(|column| (column, 0.0));
+        self.holding(proper).and(&self.held).normals
+    }
+
+    /// The conditions that hold coefficients at given values. Those that are not free are ignored.
     pub fn holding(&self, held: impl IntoIterator<Item = (usize, f64)>) -> Constraints {
-        let estimable = held.into_iter().filter(|&(column, _)| self.position(column).is_some());
+        let estimable = held.into_iter().filter(|&(column, _)| self.is_free(column));
         let (normals, values) =
             estimable.map(|(column, value)| (self.normal(column), value)).unzip();
         Constraints { normals, values }
@@ -197,4 +238,34 @@ impl<'a> FullRankModel<'a> {
             self.columns.iter().enumerate().map(|(k, &column)| self.basis[(column, k)].abs().ln());
         self.prior.tau().map_or(value, |tau| value - 2.0 * tau * diagonal.sum::<f64>())
     }
+}
+
+/// The directions that the data do not see and a proper prior does. Their design columns are 0.
+fn determined_by_prior(
+    mut null_space: Vec<Axis>,
+    columns: &[usize],
+    prior: &Prior,
+    runner: &Runner,
+) -> Result<Vec<Axis>> {
+    if null_space.is_empty() {
+        return Ok(null_space);
+    }
+    let unit =
+        |position: usize| Vec::from_iter((0..columns.len()).map(|k| f64::from(k == position)));
+    let proper =
+        prior.proper_columns().into_iter().filter_map(|column| columns.binary_search(&column).ok());
+    let normals: Vec<Vec<f64>> = proper.map(unit).collect();
+    let undetermined = orthogonal_to(null_space.clone(), &normals, runner)?;
+    null_space.retain(|axis| undetermined.iter().all(|other| other.column != axis.column));
+    Ok(null_space)
+}
+
+/// On the original scale. A constant `column` was standardised to zeros, which any unit fits.
+fn original_direction(data: &Data, column: usize, standardised: &[f64]) -> Vec<f64> {
+    let mut direction = data.to_original_scale(standardised);
+    if data.scalings[column].factor == 0.0 {
+        direction[0] -= data.scalings[column].centre;
+        direction[column] = 1.0;
+    }
+    direction
 }

@@ -1,4 +1,4 @@
-//! Drops aliased columns, and straightens nearly aliased ones so that the information matrix keeps
+//! Finds aliased columns, and straightens nearly aliased ones so that the information matrix keeps
 //! its accuracy.
 
 use std::borrow::Cow;
@@ -7,8 +7,8 @@ use faer::Mat;
 
 use crate::base::error::Result;
 use crate::base::runner::Runner;
-use crate::matrix::design::Design;
-use crate::matrix::linalg::{Cholesky, add_scaled, largest_size, product};
+use crate::matrix::design::{Dense, Design};
+use crate::matrix::linalg::{Cholesky, add_scaled, dot, largest_size, product};
 
 /// Below this unexplained share of a sum of squares, the residual is computed from the rows.
 const SUSPECT_SHARE: f64 = 1e-6;
@@ -16,16 +16,21 @@ const SUSPECT_SHARE: f64 = 1e-6;
 /// A residual this small, relative to its column, is rounding.
 const ALIASED_RESIDUAL: f64 = 1e-9;
 
+/// A direction in which coefficients can move. It involves `column` and earlier ones.
+#[derive(Clone)]
+pub struct Axis {
+    pub column: usize,
+    pub direction: Vec<f64>,
+}
+
 pub struct Reduction<'a> {
-    /// Of full rank on the weighted rows.
+    /// Its kept columns are of full rank on the weighted rows.
     pub design: Cow<'a, Design>,
-    /// The old position of each column.
-    pub kept: Vec<usize>,
-    /// Each new column as a combination of the old ones.
-    pub combinations: Vec<Vec<f64>>,
-    /// For each dropped column, a combination that is 0 on the weighted rows and has 1 there.
-    pub null_space: Vec<(usize, Vec<f64>)>,
-    /// Whether each column was replaced by its residual.
+    /// Each kept column, and what it has become as a combination of the old ones.
+    pub kept: Vec<Axis>,
+    /// Each aliased column, and a combination that is 0 on the weighted rows and has 1 there.
+    pub null_space: Vec<Axis>,
+    /// Whether any column was replaced by its residual.
     pub straightened: bool,
 }
 
@@ -55,9 +60,9 @@ impl<'a> Reduction<'a> {
                 residual = design.product(&combination);
             }
             let mut combination = product(&mixing, &combination);
-            let squares = crate::matrix::linalg::dot(&residual, &weighted(&residual));
+            let squares = dot(&residual, &weighted(&residual));
             if squares <= ALIASED_RESIDUAL.powi(2) * gram[(column, column)] {
-                null_space.push((column, combination));
+                null_space.push(Axis { column, direction: combination });
                 if factor.is_dependent(column) {
                     continue;
                 }
@@ -70,16 +75,41 @@ impl<'a> Reduction<'a> {
                 kept.push(column);
                 straightened = true;
             }
-            for &(dropped, _) in &null_space {
+            for &Axis { column: dropped, .. } in &null_space {
                 gram[(dropped, dropped)] = 0.0;
             }
             factor = Cholesky::new(&gram);
         }
-        if kept.len() < width {
-            design = Cow::Owned(design.select_columns(&kept));
-        }
-        let combinations =
-            kept.iter().map(|&column| mixing.col_as_slice(column).to_vec()).collect();
-        Ok(Self { design, kept, combinations, null_space, straightened })
+        let axis = |column| Axis { column, direction: mixing.col_as_slice(column).to_vec() };
+        Ok(Self { design, kept: kept.into_iter().map(axis).collect(), null_space, straightened })
     }
+}
+
+/// The combinations of `directions` that change no product with any of `normals`.
+pub fn orthogonal_to(
+    directions: Vec<Axis>,
+    normals: &[Vec<f64>],
+    runner: &Runner,
+) -> Result<Vec<Axis>> {
+    if normals.is_empty() {
+        return Ok(directions);
+    }
+    let effects = Dense::from_columns(normals.len(), directions.len(), |axis, effects| {
+        for (effect, normal) in effects.iter_mut().zip(normals) {
+            let product = dot(normal, &directions[axis].direction) / largest_size(normal);
+            *effect = if product.abs() > ALIASED_RESIDUAL { product } else { 0.0 };
+        }
+    });
+    let effects = Design::Dense(effects);
+    let null_space =
+        Reduction::new(Cow::Borrowed(&effects), &vec![1.0; effects.rows()], runner)?.null_space;
+    let combine = |amounts: &Axis| {
+        let Axis { column, direction } = &directions[amounts.column];
+        let mut sum = vec![0.0; direction.len()];
+        for (axis, &amount) in directions.iter().zip(&amounts.direction) {
+            add_scaled(&mut sum, amount, &axis.direction);
+        }
+        Axis { column: *column, direction: sum }
+    };
+    Ok(null_space.iter().map(combine).collect())
 }

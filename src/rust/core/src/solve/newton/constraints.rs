@@ -16,6 +16,14 @@ impl Constraints {
         Self { normals: vec![normal.to_vec()], values: vec![value] }
     }
 
+    /// These conditions, followed by `others`.
+    pub fn and(&self, others: &Self) -> Self {
+        Self {
+            normals: [&self.normals[..], &others.normals].concat(),
+            values: [&self.values[..], &others.values].concat(),
+        }
+    }
+
     /// Moves `theta` onto the constraints by the shortest way in the metric that `inverse` applies.
     pub fn project(&self, theta: &mut [f64], inverse: impl Fn(&[f64]) -> Vec<f64>) {
         self.project_and_measure(theta, inverse);

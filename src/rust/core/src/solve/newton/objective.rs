@@ -77,8 +77,9 @@ impl<'a> Objective<'a> {
     }
 
     pub fn at(&self, theta: Vec<f64>) -> Point {
-        let Evaluation { value, score, information, rows } =
-            self.likelihood.evaluate(self.design, &theta);
+        let mut evaluation = self.likelihood.evaluate(self.design, &theta);
+        self.prior.add_to(&theta, &mut evaluation);
+        let Evaluation { value, score, information, rows } = evaluation;
         let information = Information::new(information);
         let value = value + self.prior.determinant_term(&information.factor);
         let value = if value.is_nan() { f64::NEG_INFINITY } else { value };

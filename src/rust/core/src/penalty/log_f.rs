@@ -1,0 +1,72 @@
+//! Independent log-F(m, m) priors on coefficients in the user's units.
+//!
+//! The log density of a coefficient `b` is `-m ln cosh(b / 2)`: the log-likelihood of `m / 2` events
+//! in `m` trials at log odds `b`, less its maximum.
+
+use std::f64::consts::LN_2;
+
+use faer::Mat;
+
+use crate::likelihood::logistic::expit;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LogF(Vec<Term>);
+
+#[derive(Clone, Debug, PartialEq)]
+struct Term {
+    column: usize,
+    m: f64,
+    /// The coefficient as a sum of multiples of a few coordinates.
+    multiples: Vec<(usize, f64)>,
+}
+
+impl LogF {
+    /// One `m` per design column; 0 for no prior, as the intercept has.
+    pub fn new(m: impl IntoIterator<Item = f64>) -> Self {
+        let term = |(column, m)| Term { column, m, multiples: vec![(column, 1.0)] };
+        Self(m.into_iter().enumerate().filter(|(_, m)| *m > 0.0).map(term).collect())
+    }
+
+    /// The same `m` on every slope of a model with an intercept.
+    pub fn on_slopes(m: f64, slopes: usize) -> Self {
+        Self::new((0..=slopes).map(|column| if column == 0 { 0.0 } else { m }))
+    }
+
+    /// The columns that have a prior, in increasing order.
+    pub fn columns(&self) -> impl Iterator<Item = usize> {
+        self.0.iter().map(|term| term.column)
+    }
+
+    /// For the coordinates that `basis` maps to coefficients.
+    pub(super) fn in_basis(&self, basis: &Mat<f64>) -> Self {
+        let term = |term: &Term| {
+            let row = basis.row(term.column);
+            let multiples =
+                row.iter().copied().enumerate().filter(|(_, multiple)| *multiple != 0.0);
+            Term { multiples: multiples.collect(), ..*term }
+        };
+        Self(self.0.iter().map(term).collect())
+    }
+
+    /// Adds its gradient and curvature at `theta`, and returns the log density.
+    pub(super) fn add_to(
+        &self,
+        theta: &[f64],
+        score: &mut [f64],
+        information: &mut Mat<f64>,
+    ) -> f64 {
+        let mut value = 0.0;
+        for Term { m, multiples, .. } in &self.0 {
+            let b: f64 = multiples.iter().map(|&(k, multiple)| multiple * theta[k]).sum();
+            let (slope, curvature) = (-0.5 * m * (0.5 * b).tanh(), m * expit(b) * expit(-b));
+            value -= m * (0.5 * b.abs() + (-b.abs()).exp().ln_1p() - LN_2);
+            for &(k, multiple) in multiples {
+                score[k] += slope * multiple;
+                for &(l, other) in multiples {
+                    information[(l, k)] += curvature * multiple * other;
+                }
+            }
+        }
+        value
+    }
+}
