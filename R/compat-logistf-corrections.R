@@ -94,7 +94,7 @@ with_flic_intercept <- function(fit) {
   fit$flic <- state$settings$flic <- TRUE
   fit$rarelogit <- state
   fit$coefficients <- state$coefficients
-  fit$var <- with_unknown_aliased(given_held(fit_precision(state)$covariance, state), state)
+  fit$var <- with_unknown_aliased(fit_precision(state)$covariance, state)
   fit$linear.predictors <- state$linear_predictor
   fit$predict <- fit$fitted.values <- stats::plogis(state$linear_predictor)
   margin <- stats::qnorm(1 - fit$alpha / 2) * sqrt(fit$var[1L, 1L])

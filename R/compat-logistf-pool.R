@@ -53,8 +53,8 @@ CLIP.confint <- function(obj = NULL, variable = NULL, data = NULL, firth = TRUE,
     abort("`ci.level` must be two probabilities, one below 0.5 and one above.")
   }
   states <- poolable_states(fits, firth)
-  lower <- pool_profiles(states, levels[1L], variable)
-  upper <- if (abs(diff(levels)) < 1e-12) lower else pool_profiles(states, levels[2L], variable)
+  lower <- pool_profiles(states, levels[1L], variable, "profile")
+  upper <- if (abs(diff(levels)) < 1e-12) lower else pool_profiles(states, levels[2L], variable, "profile")
   structure(
     list(
       variable = lower$term, estimate = lower$estimate,

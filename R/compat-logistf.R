@@ -91,12 +91,8 @@ fit_logistf <- function(model, settings, call) {
   check_number(settings$alpha, "alpha", 0, 1, open = TRUE)
   recipe <- likelihood_recipe(logistf_tau(settings), if (settings$flac) "flac" else "none")
   profiled <- if (settings$pl) coefficient_positions(model, settings$plconf, "plconf")
-  held <- held_coefficients(model, settings)
-  found <- if (is.null(held)) {
-    infer_free(model, recipe, profiled, 1 - settings$alpha)
-  } else {
-    infer_held(model, recipe, profiled, 1 - settings$alpha, held)
-  }
+  recipe$held <- held_coefficients(model, settings)
+  found <- infer_free(model, recipe, profiled, 1 - settings$alpha)
   notes <- c(found$state$notes, found$notes)
   for (kind in names(notes)) warn(notes[[kind]], kind = kind)
   found$state$notes <- notes
@@ -116,17 +112,17 @@ logistf_tau <- function(settings, firth = settings$firth) {
 # One call for the estimate, its covariance, and the limits and tests of the `profiled` positions.
 infer_free <- function(model, recipe, profiled, level) {
   result <- call_rust(rust_infer, model, recipe, list(
-    covariance = "augmented", limits = profiled, chi_squared = stats::qchisq(level, 1),
-    tests = c(as.vector(profiled, "list"), list(which(model$assign > 0L)))
+    covariance = "augmented", coefficients = profiled, chi_squared = stats::qchisq(level, 1),
+    test_each = TRUE, tests = list(which(model$assign > 0L))
   ))
   state <- logistf_state(model, recipe, result)
-  last <- length(profiled) + 1L
+  each <- result$each
   list(
     state = state,
     precision = if (is.null(state$divergence)) result$precision else separated_precision(state),
-    lower = result$lower, upper = result$upper, statistic = result$statistic[-last],
-    loglik = state$maxima[1L] - c(full = 0, null = result$statistic[last] / 2),
-    df = result$df[last], notes = pieces_note(model$names[profiled[result$in_pieces]])
+    lower = each$lower, upper = each$upper, statistic = each$statistic,
+    loglik = state$maxima[1L] - c(full = 0, null = result$statistic / 2),
+    df = result$df, notes = pieces_note(model$names[profiled[each$in_pieces]])
   )
 }
 
@@ -143,6 +139,7 @@ logistf_state <- function(model, recipe, result) {
     linear_predictor = result$linear_predictor, na.action = model$na.action, model = model,
     recipe = recipe, format_version = fit_format_version
   )
+  state$held <- recipe$held
   add_details.rarelogit_likelihood(state, result)
 }
 

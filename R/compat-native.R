@@ -60,7 +60,10 @@ logistf_state_of <- function(fit, argument = "object") {
   if (!inherits(fit, "rarelogit_logistf")) {
     abort("`", argument, "` must be a fit from `logistf()`, not ", describe(fit), ".")
   }
-  check_format(fit$rarelogit, argument)
+  state <- check_format(fit$rarelogit, argument)
+  # Fits of version 0.1.0 have this outside their recipe.
+  state$recipe$held <- state[["held"]]
+  state
 }
 
 refuse_held <- function(state) {

@@ -6,14 +6,15 @@
 #'
 #' @param formula A model formula, or the predictors `x` as a matrix, sparse matrix or data frame.
 #' @param data A data frame, or the outcome `y` if `formula` holds the predictors.
-#' @param methods Character vector, from `"ml"`, `"firth"`, `"flic"`, `"flac"`, `"heuristic"` (or
-#'   `"hs"`), `"ridge"`, `"lasso"`, `"enet"` and `"boost"`.
+#' @param methods Character vector, from `"ml"`, `"firth"`, `"flic"`, `"flac"`, `"logf"`,
+#'   `"heuristic"` (or `"hs"`), `"ridge"`, `"lasso"`, `"enet"` and `"boost"`.
 #' @param ... For `compare_methods()`, other named arguments that describe the model, such as
-#'   `weights` and `event`; see [model_input]. Ignored by `print()`.
+#'   `weights` and `event`; see [model_input]. Must be empty for `print()`.
 #' @param unpenalized Terms that ridge, the lasso, the elastic net and boosting leave unpenalised,
 #'   as in [logit_enet()].
 #' @return A data frame of class `rarelogit_comparison` with a row per method and coefficient:
-#'   `method`, `term` and `estimate` (log odds). Its attribute `fits` is the named list of fits, and
+#'   `method`, `term`, `estimate` (log odds) and `penalty_only` (logical; see
+#'   [confint()][confint.rarelogit_fit]). Its attribute `fits` is the named list of fits, and
 #'   `methods` a data frame of each method's `nonzero` slopes, `deviance`, `seconds` and `note`.
 #' @examples
 #' set.seed(1)
@@ -35,14 +36,18 @@ compare_methods <- function(formula, data = NULL,
   if (is.null(model$terms)) names(arguments)[names(arguments) %in% c("formula", "data")] <- ""
   runs <- lapply(methods, run_method, model, unpenalized, arguments)
   fits <- stats::setNames(lapply(runs, `[[`, "fit"), methods)
-  estimates <- lapply(fits, function(fit) {
-    if (is.null(fit)) rep(NA_real_, length(model$names)) else fit$coefficients
+  count <- length(model$names)
+  found <- lapply(fits, function(fit) {
+    if (is.null(fit)) {
+      return(list(estimate = rep(NA_real_, count), penalty_only = logical(count)))
+    }
+    infer_coefficients(fit, seq_len(count), 0.95, "profile", NULL)
   })
+  column <- function(name) unlist(lapply(found, `[[`, name), use.names = FALSE)
   structure(
     data.frame(
-      method = rep(methods, each = length(model$names)),
-      term = model$names,
-      estimate = unlist(estimates, use.names = FALSE)
+      method = rep(methods, each = count), term = model$names, estimate = column("estimate"),
+      penalty_only = column("penalty_only")
     ),
     fits = fits,
     methods = do.call(rbind, lapply(runs, `[[`, "summary")),
@@ -56,6 +61,7 @@ method_calls <- alist(
   firth = logit_firth(),
   flic = logit_firth(correction = "flic"),
   flac = logit_firth(correction = "flac"),
+  logf = logit_logf(),
   heuristic = logit_heuristic(),
   hs = logit_heuristic(),
   ridge = logit_ridge(unpenalized = NULL),
@@ -98,11 +104,14 @@ print.rarelogit_comparison <- function(x, digits = 3L, max_terms = 30L, ...) {
   if (is.null(methods) || nrow(x) == 0L || !all(c("method", "term", "estimate") %in% names(x))) {
     return(NextMethod())
   }
+  reject_arguments(...)
   methods <- methods[methods$method %in% x$method, ]
   terms <- unique(x$term)
   table <- matrix("", length(terms), nrow(methods), dimnames = list(terms, methods$method))
   tiny <- x$estimate != 0 & abs(x$estimate) < 10^-digits & !is.na(x$estimate)
   text <- ifelse(tiny, sprintf("%.0e", x$estimate), sprintf("%.*f", digits, x$estimate))
+  marks <- row_marks(x[setdiff(names(x), "method")])
+  text[nzchar(marks)] <- paste0("(", text[nzchar(marks)], ")")
   table[cbind(x$term, x$method)] <- replace(text, x$estimate %in% 0, ".")
   hidden <- length(terms) - max_terms
   table <- rbind(
@@ -117,6 +126,9 @@ print.rarelogit_comparison <- function(x, digits = 3L, max_terms = 30L, ...) {
   print(table, quote = FALSE, right = TRUE, na.print = "NA")
   noted <- methods[nzchar(methods$note), ]
   by_note <- split(noted$method, factor(noted$note, unique(noted$note)))
-  print_notes(sprintf("(%s) %s", vapply(by_note, toString, ""), names(by_note)))
+  print_notes(c(
+    sprintf("(%s) %s", vapply(by_note, toString, ""), names(by_note)),
+    sub("\"penalty only\" marks", "Brackets mark", mark_notes(marks), fixed = TRUE)
+  ))
   invisible(x)
 }

@@ -59,7 +59,7 @@ finite_covariance <- function(fit, type = "fisher") {
 fit_precision <- function(fit, tau = 0) {
   model <- fit$model
   if (is.null(fit$divergence)) {
-    return(call_rust(rust_precision, model, fit$finite_coefficients, tau))
+    return(call_rust(rust_precision, model, fit$recipe, fit$finite_coefficients, tau))
   }
   # In the limit, separated rows carry no information.
   separated <- is.infinite(fitted_predictor(fit))
@@ -69,8 +69,10 @@ fit_precision <- function(fit, tau = 0) {
   if (!any(model$trials > 0)) {
     return(list(covariance = matrix(0, count, count), leverage = model$trials))
   }
-  model$offset <- replace(fit$linear_predictor, separated, 0)
-  call_rust(rust_precision, model, numeric(count), tau)
+  finite <- replace(fit$finite_coefficients, fit$divergence != 0, 0)
+  rest <- fit$linear_predictor - linear_combination(model, prediction_rows(fit), finite)
+  model$offset <- replace(rest, separated, 0)
+  call_rust(rust_precision, model, fit$recipe, finite, tau)
 }
 
 require_likelihood <- function(fit, what, rows = TRUE) {

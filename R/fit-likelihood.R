@@ -86,10 +86,7 @@ add_details.rarelogit_likelihood <- function(fit, details) {
   if (length(fit$estimable) < length(fit$coefficients)) {
     aliased <- setdiff(seq_along(fit$coefficients), fit$estimable)
     fit$coefficients[aliased] <- NA
-    fit$notes <- c(fit$notes, aliased = paste0(
-      "No estimate for ", quote_names(fit$model$names[aliased]),
-      ": constant, or a combination of earlier columns."
-    ))
+    fit$notes <- c(fit$notes, aliased = aliased_note(fit$model$names[aliased]))
   }
   if (fit$tau > 0) fit$notes <- c(fit$notes, firth_notes(fit))
   estimator <- if (fit$tau > 0) "rarelogit_firth" else "rarelogit_ml"
@@ -115,6 +112,10 @@ fitter_name.rarelogit_ml <- function(fit) "logit_ml"
 
 #' @export
 fitter_name.rarelogit_firth <- function(fit) "logit_firth"
+
+aliased_note <- function(names) {
+  paste0("No estimate for ", quote_names(names), ": constant, or a combination of earlier columns.")
+}
 
 firth_notes <- function(fit) {
   events <- sum(fit$model$events)

@@ -1,24 +1,50 @@
-#' Confidence limits
+#' Confidence limits, and the choice of test
 #'
-#' Profile-likelihood limits for maximum likelihood and Firth fits. They stay reliable with few
-#' events and under separation, where Wald limits do not.
+#' Limits for maximum likelihood, Firth and log-F fits. The default stays reliable with few events,
+#' rare exposures and separation, where Wald limits do not.
 #'
-#' The limits of \eqn{\beta_j}{b[j]} are the values \eqn{c} at which
+#' An interval excludes 0 exactly when the test of [summary()][summary.rarelogit_fit] rejects. The
+#' one exception is announced by a warning: Firth's profile can have several peaks, and the limits
+#' then enclose all the pieces of the confidence set.
+#'
+#' @section Methods:
+#' **`"profile"`** gives the values \eqn{c} at which
 #' \deqn{2 \{L(\hat\beta) - \max_{\beta_j = c} L(\beta)\} = \chi^2_{1, level},}{
 #'   2 (max L - max L given b[j] = c) = qchisq(level, 1),}
-#' where \eqn{L} is the log-likelihood with the penalty of the whole model. An interval thus
-#' excludes 0 exactly when the likelihood-ratio test of [summary()][summary.rarelogit_fit] rejects.
-#' The one exception is announced by a warning: Firth's profile can have several peaks, and the
-#' limits then enclose all the pieces of the confidence set.
+#' where \eqn{L} is the log-likelihood with the penalty of the whole model. FLAC is profiled on its
+#' augmented data. FLIC's slopes have Firth's limits, and its intercept has Wald limits.
 #'
-#' A maximum likelihood limit is infinite when the profile never falls far enough. FLAC is profiled
-#' on its augmented data. FLIC's slopes have Firth's limits, and its intercept has Wald limits.
+#' **`"exact"`** uses the data alone. It holds the coefficient at a value, estimates the others by
+#' maximum likelihood, and asks how unusual the number of events among the exposed is. The p-value
+#' is twice the smaller tail, with half the probability of the observed number in each tail (mid-p).
+#' The limits are the values that this test does not reject. For a 2 x 2 table these are the mid-p
+#' values of Fisher's test. With covariates or dosages they are close approximations. If no exposed
+#' person has an event, the lower limit is `-Inf`.
 #'
-#' @param object A fit from [logit_ml()] or [logit_firth()].
+#' **`"auto"`**, the default, is the profile with two exceptions, which get the exact test and
+#' limits:
+#' * A slope of a Firth fit where one side of the comparison expects under one event (or
+#'   non-event), if Firth's p-value is the smaller of the two. The penalty adds half an event to that
+#'   side, and where 0.003 events are expected, half an event is itself "significant".
+#' * An infinite maximum likelihood slope.
+#'
+#' Tables say which method each row got, and `confint()` says so in a message. The package's page
+#' `vignette("sparse-tests")` shows how often each test rejects a true null.
+#'
+#' **`"wald"`** is the estimate plus or minus a multiple of its standard error.
+#'
+#' @section Estimates from the penalty alone:
+#' If the exposed expect under one event and have none, the data say next to nothing, and a
+#' penalised estimate only reflects its penalty. One exposed non-case among 100,000 people with 94
+#' events has a Firth odds ratio of 352. Tables mark such rows as `penalty_only`. Do not report
+#' them as effects.
+#'
+#' @param object A fit from [logit_ml()], [logit_firth()] or [logit_logf()].
 #' @param parm Coefficients, as names or positions; the name of a term stands for all its columns.
 #'   By default, all.
 #' @param level Number between 0 and 1: the confidence level.
-#' @param method String: `"profile"` or `"wald"`.
+#' @param method String: `"auto"`, `"profile"`, `"exact"` or `"wald"`. See
+#'   [confint()][confint.rarelogit_fit].
 #' @param ... Must be empty.
 #' @return A numeric matrix on the log odds scale, with a row per coefficient and a column per
 #'   limit. A coefficient that cannot be estimated has `NA`.
@@ -32,12 +58,16 @@
 #' @importFrom stats confint
 #' @export
 confint.rarelogit_fit <- function(object, parm = NULL, level = 0.95,
-                                  method = c("profile", "wald"), ...) {
+                                  method = c("auto", "profile", "exact", "wald"), ...) {
   require_likelihood(object, "Confidence limits")
   reject_arguments(...)
   positions <- coefficient_positions(object$model, parm)
   found <- infer_coefficients(object, positions, level, method, wanted = "limits")
   announce_caveats(object, found)
+  exact <- found$term[found$method %in% "exact"]
+  if (length(exact) > 0L && check_method(method) == "auto") {
+    inform("The limits of ", quote_names(exact), " are exact (mid-p) ones.", kind = "method")
+  }
   matrix(
     c(found$conf.low, found$conf.high),
     ncol = 2L, dimnames = list(found$term, limit_labels(level))
@@ -46,52 +76,100 @@ confint.rarelogit_fit <- function(object, parm = NULL, level = 0.95,
 
 limit_labels <- function(level) paste(signif(50 * (1 + c(-level, level)), 10L), "%")
 
+check_method <- function(method) {
+  check_choice(method, "method", c("auto", "profile", "exact", "wald"))
+}
+
 # The columns of `tidy()` for the coefficients at `positions`, NA where not `wanted`, with `notes`
-# on them. "model" asks for `model_test`, the likelihood-ratio test of all slopes.
+# on them. "model" asks for `model_test`, the test of all slopes.
 infer_coefficients <- function(fit, positions, level, method, wanted) {
   check_number(level, "level", 0, 1, open = TRUE)
-  method <- check_choice(method, "method", c("profile", "wald"))
+  method <- check_method(method)
   none <- rep(NA_real_, length(positions))
   found <- list(
     term = fit$model$names[positions], estimate = unname(fit$coefficients[positions]),
-    std.error = none, statistic = none, p.value = none, conf.low = none, conf.high = none
+    std.error = none, statistic = none, p.value = none, log_p = none, conf.low = none,
+    conf.high = none, method = as.character(none), penalty_only = logical(length(none))
   )
   if (!inherits(fit, "rarelogit_likelihood")) {
     return(found)
   }
   # FLIC's intercept maximises no joint likelihood, so it has no profile.
-  by_wald <- method == "wald" | (positions == 1L & fit$correction == "flic")
-  profiled <- which(!by_wald & !is.na(found$estimate))
-  limited <- if ("limits" %in% wanted) profiled
-  tested <- if ("tests" %in% wanted) profiled
+  by_wald <- method == "wald" | (method != "exact" & positions == 1L & fit$correction == "flic")
   with_errors <- "errors" %in% wanted || any(by_wald)
-  tests <- c(as.list(positions[tested]), if ("model" %in% wanted) list(slope_positions(fit)))
-  # This fits the model again, which standard errors alone do not need.
-  result <- if (length(limited) + length(tests) > 0L) {
-    call_rust(rust_infer, fit$model, fit$recipe, label = "Profiling", list(
-      limits = positions[limited], chi_squared = stats::qchisq(level, 1), tests = tests,
-      covariance = if (with_errors && is.null(fit$divergence)) "fisher",
-      start = if (is_only_maximum(fit)) fit$finite_coefficients
-    ))
-  }
+  request <- c(coefficient_request(method, level, wanted), list(
+    coefficients = positions, tests = if ("model" %in% wanted) list(slope_positions(fit)),
+    covariance = if (with_errors && is.null(fit$divergence)) "fisher",
+    start = if (is_only_maximum(fit)) fit$finite_coefficients
+  ))
+  result <- call_rust(rust_infer, fit$model, fit$recipe, request, label = "Profiling")
   if (with_errors) {
     covariance <- result$precision$covariance %||% stats::vcov(fit)
     found$std.error <- sqrt(covariance[cbind(positions, positions)])
     found$std.error[!is.finite(found$estimate)] <- NA
   }
-  if ("limits" %in% wanted) {
-    margin <- stats::qnorm((1 + level) / 2) * found$std.error
-    found$conf.low <- replace(found$estimate - margin, limited, result$lower)
-    found$conf.high <- replace(found$estimate + margin, limited, result$upper)
-    found$notes <- pieces_note(found$term[limited[result$in_pieces]])
-  }
-  if ("tests" %in% wanted) {
-    wald <- (found$estimate / found$std.error)^2
-    found$statistic <- replace(wald, tested, result$statistic[seq_along(tested)])
-    found$p.value <- chi_squared_p(found$statistic, 1)
-  }
-  if ("model" %in% wanted) found$model_test <- test_result(result, length(tested) + 1L)
+  inferred <- coefficient_columns(found$estimate, found$std.error, result$each, by_wald, level)
+  unwanted <- c(
+    if (!"tests" %in% wanted) c("statistic", "p.value", "log_p"),
+    if (!"limits" %in% wanted) c("conf.low", "conf.high")
+  )
+  inferred[unwanted] <- NULL
+  found[names(inferred)] <- inferred
+  found$notes <- pieces_note(found$term[result$each$in_pieces])
+  if ("model" %in% wanted) found$model_test <- test_result(result)
   found
+}
+
+# Wald's method asks Rust only which estimates come from the penalty alone.
+coefficient_request <- function(method, level, wanted) {
+  if (method == "wald") {
+    return(list(method = "auto"))
+  }
+  list(
+    method = method, test_each = "tests" %in% wanted,
+    chi_squared = if ("limits" %in% wanted) stats::qchisq(level, 1)
+  )
+}
+
+# From Rust's results for `each` coefficient, or where `by_wald` from its standard `error`.
+coefficient_columns <- function(estimate, error, each, by_wald, level) {
+  method <- c("profile", "exact")[1L + each$exact]
+  if (any(by_wald)) {
+    margin <- stats::qnorm((1 + level) / 2) * error
+    each$lower[by_wald] <- (estimate - margin)[by_wald]
+    each$upper[by_wald] <- (estimate + margin)[by_wald]
+    each$statistic[by_wald] <- (estimate / error)[by_wald]^2
+    method[by_wald] <- "wald"
+  }
+  list(
+    conf.low = each$lower, conf.high = each$upper, statistic = each$statistic,
+    p.value = chi_squared_p(each$statistic, 1),
+    log_p = stats::pchisq(each$statistic, 1, lower.tail = FALSE, log.p = TRUE),
+    method = replace(method, is.na(estimate), NA), penalty_only = each$penalty_only
+  )
+}
+
+# What sets each row of a table apart, in a word or two; "" for most.
+row_marks <- function(rows) {
+  marks <- c("", "exact", "penalty only", "exact, penalty only")
+  count <- length(rows[[1L]])
+  flag <- function(flags) if (length(flags) == count) flags %in% TRUE else logical(count)
+  marks[1L + flag(rows[["method"]] == "exact") + 2L * flag(rows[["penalty_only"]])]
+}
+
+# What those marks mean.
+mark_notes <- function(marks) {
+  c(
+    exact = if (any(startsWith(marks, "exact"))) {
+      "\"exact\" marks mid-p tests and limits from the data alone; see ?confint.rarelogit_fit."
+    },
+    penalty_only = if (any(endsWith(marks, "only"))) {
+      paste(
+        "\"penalty only\" marks estimates that come from the penalty, not the data: one side",
+        "expects under one event (or non-event) and has none. Do not report them as effects."
+      )
+    }
+  )
 }
 
 # FLAC's `maxima` are those of its refit, and say nothing of the Firth fit that comes first.
@@ -109,7 +187,10 @@ chi_squared_p <- function(statistic, df) {
 test_result <- function(result, which = seq_along(result$df)) {
   df <- result$df[which]
   statistic <- replace(result$statistic[which], df == 0, NA)
-  list(statistic = statistic, df = df, p.value = chi_squared_p(statistic, df))
+  list(
+    statistic = statistic, df = df, p.value = chi_squared_p(statistic, df),
+    method = result$method[which]
+  )
 }
 
 pieces_note <- function(terms) {

@@ -12,11 +12,17 @@
 #' and the estimate is the mean of the fits' estimates. The formula makes no allowance for a small
 #' \eqn{m}, so use many imputations; 100 cost little.
 #'
-#' @param fits A list of fits of one model from [logit_ml()] or [logit_firth()], or the `mira`
-#'   object that `with()` makes from imputations of the mice package.
+#' Where [confint()][confint.rarelogit_fit] would give a fit exact limits, its exact test takes the
+#' place of its profile.
+#'
+#' @param fits A list of fits of one model from [logit_ml()], [logit_firth()] or [logit_logf()],
+#'   or the `mira` object that `with()` makes from imputations of the mice package.
 #' @inheritParams confint.rarelogit_fit
+#' @param method String: `"auto"`, `"profile"` or `"exact"`, as in
+#'   [confint()][confint.rarelogit_fit].
 #' @return A data frame with a row per coefficient: `term`, `estimate`, `conf.low`, `conf.high` (log
-#'   odds) and `p.value`. A coefficient that some fit cannot estimate has `NA`.
+#'   odds), `p.value`, `method` (`"exact"` if any fit got that test) and `penalty_only` (whether
+#'   most fits' estimates come from the penalty alone). A coefficient that some fit cannot estimate has `NA`.
 #' @references Heinze G, Ploner M, Beyea J (2013). Confidence intervals after multiple imputation:
 #'   combining profile likelihood information from logistic regressions. *Statistics in Medicine*
 #'   32, 5062-5076.
@@ -31,7 +37,8 @@
 #' })
 #' pool_profiles(fits)
 #' @export
-pool_profiles <- function(fits, level = 0.95, parm = NULL) {
+pool_profiles <- function(fits, level = 0.95, parm = NULL, method = c("auto", "profile", "exact")) {
+  method <- check_choice(method, "method", c("auto", "profile", "exact"))
   if (inherits(fits, "mira")) fits <- fits$analyses
   if (is.list(fits) && !is.object(fits)) {
     fits <- lapply(fits, function(fit) {
@@ -42,13 +49,15 @@ pool_profiles <- function(fits, level = 0.95, parm = NULL) {
   check_number(level, "level", 0, 1, open = TRUE)
   first <- fits[[1L]]
   positions <- coefficient_positions(first$model, parm)
-  request <- list(columns = positions, level = level)
+  request <- list(columns = positions, level = level, method = method)
   models <- lapply(fits, `[[`, "model")
   pooled <- call_rust(rust_pool, models, first$recipe, request, label = "Pooling")
   estimates <- do.call(cbind, lapply(fits, `[[`, "coefficients"))
   data.frame(
     term = first$model$names[positions], estimate = unname(rowMeans(estimates)[positions]),
-    conf.low = pooled$lower, conf.high = pooled$upper, p.value = pooled$p_value
+    conf.low = pooled$lower, conf.high = pooled$upper, p.value = pooled$p_value,
+    method = replace(c("profile", "exact")[1L + pooled$exact], is.na(pooled$p_value), NA),
+    penalty_only = pooled$penalty_only
   )
 }
 
@@ -66,7 +75,7 @@ check_poolable <- function(fits) {
     if (i == 1L) next
     differs <- function(part) !identical(part(fit), part(fits[[1L]]))
     difference <- c(
-      "its estimator" = differs(fit_title),
+      "its estimator" = differs(fit_title) || differs(function(fit) fit$recipe[["m"]]),
       "its coefficients or their order" = differs(function(fit) fit$model$names),
       "the levels of a factor" = differs(function(fit) fit$model$blueprint$xlevels),
       "the event that it models" = differs(function(fit) fit$model$outcome$event)

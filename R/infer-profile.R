@@ -7,7 +7,7 @@
 #' \eqn{\beta_j = c}{b[j] = c}; see [confint()][confint.rarelogit_fit].
 #'
 #' @inheritParams confint.rarelogit_fit
-#' @param fitted A fit from [logit_ml()] or [logit_firth()].
+#' @param fitted A fit from [logit_ml()], [logit_firth()] or [logit_logf()].
 #' @param parm Coefficients, as names or positions. By default, every slope that can be estimated.
 #' @param points Whole number: how many values to try for each coefficient.
 #' @param x A profile.
@@ -25,21 +25,16 @@ profile.rarelogit_fit <- function(fitted, parm = NULL, level = 0.95, points = 10
   reject_arguments(...)
   check_number(points, "points", 2, 1e4, whole = TRUE)
   positions <- profiled_positions(fitted, parm)
-  limits <- infer_coefficients(fitted, positions, level, "profile", "limits")
-  request <- list(limits = positions, chi_squared = stats::qchisq(level, 1) + 2.5)
-  outer <- call_rust(rust_infer, fitted$model, fitted$recipe, request, label = "Profiling")
-  values <- unlist(lapply(seq_along(positions), function(k) {
-    inner <- c(limits$conf.low[k], limits$conf.high[k])
-    ends <- profile_range(inner, c(outer$lower[k], outer$upper[k]))
-    seq(ends[1L], ends[2L], length.out = points)
-  }))
-  request <- list(tests = as.list(rep(positions, each = points)), values = as.list(values))
-  result <- call_rust(rust_infer, fitted$model, fitted$recipe, request, label = "Profiling")
+  check_number(level, "level", 0, 1, open = TRUE)
+  request <- list(coefficients = positions, chi_squared = stats::qchisq(level, 1), points = points)
+  found <- call_rust(rust_profile, fitted$model, fitted$recipe, request, label = "Profiling")
+  terms <- fitted$model$names[positions]
   structure(
-    data.frame(
-      term = rep(limits$term, each = points), value = values, statistic = result$statistic
-    ),
-    limits = list2DF(limits[c("term", "estimate", "conf.low", "conf.high")]),
+    data.frame(term = rep(terms, each = points), value = found$value, statistic = found$statistic),
+    limits = list2DF(list(
+      term = terms, estimate = unname(fitted$coefficients[positions]), conf.low = found$lower,
+      conf.high = found$upper
+    )),
     level = level,
     class = c("rarelogit_profile", "data.frame")
   )
@@ -53,16 +48,4 @@ profiled_positions <- function(fit, parm) {
   }
   if (length(positions) == 0L) abort("`parm` has no coefficient that can be estimated.")
   positions
-}
-
-# A little beyond the limits. Towards an infinite one, far enough to see the profile level off.
-profile_range <- function(limits, outer) {
-  if (all(is.finite(outer))) {
-    return(outer)
-  }
-  if (!any(is.finite(outer))) {
-    return(c(-5, 5))
-  }
-  side <- which(is.finite(outer))
-  sort(outer[side] + c(0, 12 * (limits[side] - outer[side])))
 }

@@ -3,7 +3,7 @@
 #' `select_backward()` removes the term with the largest p-value until none is above `threshold`.
 #' `select_forward()` adds the term with the smallest while that is at most `threshold`.
 #'
-#' The tests are the likelihood-ratio tests of [drop1()][anova.rarelogit_fit] and `add1()`. A factor
+#' The tests are those of [drop1()][anova.rarelogit_fit] and `add1()`. A factor
 #' or spline moves as a whole, a term is in the model whenever its interaction is, and every model
 #' uses the rows of `fit`. Each step is fitted afresh, with its own Firth penalty; FLIC or FLAC is
 #' applied to the final model, which may have no terms. For a term of one column, the default
@@ -13,16 +13,17 @@
 #' that it was selected from, so that [select_bootstrap()] and [validate_fit()] can repeat the
 #' selection in each resample.
 #'
-#' @param fit A fit from [logit_ml()] or [logit_firth()].
+#' @param fit A fit from [logit_ml()], [logit_firth()] or [logit_logf()].
 #' @param threshold Number from 0 to 1: the largest p-value at which a term belongs in the model.
 #' @param keep Terms that are always in the model: a character vector or a one-sided formula.
 #' @param scope The terms that may be added to those of `fit`: a formula, a character vector or a
 #'   larger fit. In a formula, `.` stands for the present terms, as in `~ .^2`, or, if that would
 #'   add nothing, for all columns of the data. With `NULL`, selection starts from `keep` alone and
 #'   chooses among the terms of `fit`.
+#' @inheritParams anova.rarelogit_fit
 #' @return The fit of the selected model, with the added class `rarelogit_selected`. Its element
 #'   `selection` is a list of `direction`, `threshold` and `steps`: a data frame with the `step`,
-#'   `action`, `term`, `statistic`, `df` and `p.value` of each change.
+#'   `action`, `term`, `statistic`, `df`, `p.value` and `method` of each change.
 #' @family inference
 #' @examples
 #' births <- transform(MASS::birthwt, race = factor(race))
@@ -32,15 +33,17 @@
 #' start <- logit_firth(low ~ smoke, data = births)
 #' select_forward(start, ~ age + lwt + race + ht, threshold = 0.05)$selection$steps
 #' @export
-select_backward <- function(fit, threshold = 0.157, keep = NULL) {
+select_backward <- function(fit, threshold = 0.157, keep = NULL, method = c("auto", "profile")) {
   fit <- as_rarelogit(fit)
   require_likelihood(fit, "Stepwise tests")
-  select_terms(fit, fit$model, "backward", threshold, term_positions(fit$model, keep, "keep"))
+  fixed <- term_positions(fit$model, keep, "keep")
+  select_terms(fit, fit$model, "backward", threshold, fixed, check_term_method(method))
 }
 
 #' @rdname select_backward
 #' @export
-select_forward <- function(fit, scope = NULL, threshold = 0.157, keep = NULL) {
+select_forward <- function(fit, scope = NULL, threshold = 0.157, keep = NULL,
+                           method = c("auto", "profile")) {
   fit <- as_rarelogit(fit)
   require_likelihood(fit, "Stepwise tests")
   if (is.null(scope) && length(fit$model$term_labels) == 0L) {
@@ -48,18 +51,18 @@ select_forward <- function(fit, scope = NULL, threshold = 0.157, keep = NULL) {
   }
   model <- if (is.null(scope)) fit$model else widen_model(fit$model, scope)
   fixed <- c(term_positions(model, keep, "keep"), if (!is.null(scope)) own_terms(model, fit$model))
-  select_terms(fit, model, "forward", threshold, fixed)
+  select_terms(fit, model, "forward", threshold, fixed, check_term_method(method))
 }
 
-select_terms <- function(fit, model, direction, threshold, fixed) {
+select_terms <- function(fit, model, direction, threshold, fixed, method = "profile") {
   check_number(threshold, "threshold", 0, 1)
   terms <- seq_along(model$term_labels)
   margins <- term_margins(model)
   fixed <- c(fixed, intercept_term(model))
   assign <- model$assign[model$assign > 0L]
-  recipe <- fit$recipe
+  recipe <- recipe_for_columns(fit$recipe, model$names[model$assign > 0L])
   recipe$selection <- list(
-    direction = direction, threshold = threshold, margins = margins,
+    direction = direction, threshold = threshold, margins = margins, method = method,
     columns = unname(split(seq_along(assign), factor(assign, terms))),
     fixed = as.integer(union(fixed, unlist(margins[fixed])))
   )
@@ -73,7 +76,8 @@ select_terms <- function(fit, model, direction, threshold, fixed) {
   }
   call <- stats::getCall(fit)
   if (!is.null(call) && !is.null(reduced$terms)) call$formula <- stats::formula(reduced$terms)
-  selected <- fit_model(reduced, fit$recipe, call)
+  columns <- reduced$names[reduced$assign > 0L]
+  selected <- fit_model(reduced, recipe_for_columns(fit$recipe, columns), call)
   selected$selection <- list(
     direction = direction, threshold = threshold,
     steps = step_table(details$steps, model, direction),
@@ -98,7 +102,8 @@ step_table <- function(steps, model, direction) {
     term = model$term_labels[steps$term],
     statistic = replace(steps$statistic, steps$df == 0, NA),
     df = steps$df,
-    p.value = replace(steps$p_value, steps$df == 0, NA)
+    p.value = replace(steps$p_value, steps$df == 0, NA),
+    method = steps$method
   ))
 }
 
@@ -127,6 +132,7 @@ print.rarelogit_selected <- function(x, ...) {
   if (nrow(steps) > 0L) {
     steps$statistic <- sprintf("%.2f", steps$statistic)
     steps$p.value <- format_p(steps$p.value)
+    if (all(steps$method == "profile")) steps$method <- NULL
     print(steps, row.names = FALSE)
   }
   invisible(x)

@@ -1,12 +1,12 @@
 #' Summary of a fit
 #'
-#' Estimates with profile-likelihood limits and likelihood-ratio tests, and the test of all slopes
-#' together.
+#' Estimates with their limits and tests, and the test of all slopes together.
 #'
-#' Each statistic is twice the fall in the (penalised) log-likelihood when the coefficient is held
-#' at 0, with the penalty of the whole model, and has one degree of freedom.
-#' [confint()][confint.rarelogit_fit] defines the limits. Standard errors come from the Fisher
-#' information and are used only by `method = "wald"` and for FLIC's intercept.
+#' [confint()][confint.rarelogit_fit] defines the methods. Each statistic is a chi-squared on one
+#' degree of freedom. For the profile it is twice the fall in the (penalised) log-likelihood when
+#' the coefficient is held at 0. For the exact test it is the chi-squared that has the same p-value.
+#' Standard errors are used only by `method = "wald"` and for FLIC's intercept. The test of all
+#' slopes is that of [drop1()][anova.rarelogit_fit].
 #'
 #' Shrunken fits have estimates alone, and the p-values of a model chosen by [select_backward()] or
 #' [select_forward()] are withheld: the usual ones would be too small. [select_bootstrap()] shows
@@ -18,22 +18,26 @@
 #'   had been chosen in advance.
 #' @param x A summary.
 #' @param digits Whole number: the significant digits to show.
-#' @param ... Must be empty for `summary()`; ignored by `print()`.
-#' @return A list of class `rarelogit_summary`, with `coefficients` (a numeric matrix with the
-#'   columns `estimate`, `std.error`, `conf.low`, `conf.high`, `statistic` and `p.value`, `NA` where
-#'   not computed), `model_test` (a list of `statistic`, `df` and `p.value`, or `NULL`), `deviance`,
-#'   `level`, `method` and `notes`.
+#' @param ... Must be empty.
+#' @return A list of class `rarelogit_summary`, which holds no row of the data:
+#'   * `coefficients`: a numeric matrix with the columns `estimate`, `std.error`, `conf.low`,
+#'     `conf.high`, `statistic` and `p.value`, `NA` where not computed;
+#'   * `rows`: a data frame with each coefficient's `method` (the one that it got), `penalty_only`
+#'     (logical) and `log_p` (the natural logarithm of its p-value, which never underflows);
+#'   * `model_test`: a list of `statistic`, `df`, `p.value` and `method`, or `NULL`;
+#'   * `deviance`, `level`, `method` (the one asked for) and `notes`.
 #' @family inference
 #' @examples
 #' fit <- logit_firth(low ~ age + smoke + factor(ptl), data = MASS::birthwt)
 #' summary(fit)
 #' coef(summary(fit))["smoke", ]
 #' @export
-summary.rarelogit_fit <- function(object, level = 0.95, method = c("profile", "wald"), ...,
+summary.rarelogit_fit <- function(object, level = 0.95,
+                                  method = c("auto", "profile", "exact", "wald"), ...,
                                   naive = FALSE) {
   check_fit(object, "object")
   reject_arguments(...)
-  method <- check_choice(method, "method", c("profile", "wald"))
+  method <- check_method(method)
   wanted <- c("errors", "limits", if (may_test(object, naive)) c("tests", "model"))
   found <- infer_coefficients(object, seq_along(object$coefficients), level, method, wanted)
   columns <- c("estimate", "std.error", "conf.low", "conf.high", "statistic", "p.value")
@@ -42,12 +46,17 @@ summary.rarelogit_fit <- function(object, level = 0.95, method = c("profile", "w
       unlist(found[columns], use.names = FALSE),
       ncol = length(columns), dimnames = list(found$term, columns)
     ),
+    rows = list2DF(found[c("term", "method", "penalty_only", "log_p")]),
     model_test = found$model_test,
     deviance = object$deviance,
     level = level,
     method = method,
     notes = c(object$notes, found$notes, validity_note(object, naive)),
-    fit = object
+    heading = c(
+      fit_title(object), describe_call(object$call), describe_outcome(object$model),
+      fit_tuning(object), describe_selection(object)
+    ),
+    inference = describe_inference(object, method)
   )
   class(summary) <- "rarelogit_summary"
   summary
@@ -75,32 +84,31 @@ validity_note <- function(fit, naive) {
 #' @rdname summary.rarelogit_fit
 #' @export
 print.rarelogit_summary <- function(x, digits = max(3L, getOption("digits") - 3L), ...) {
-  fit <- x$fit
-  writeLines(c(
-    fit_title(fit), describe_call(fit$call), describe_outcome(fit$model), fit_tuning(fit),
-    describe_selection(fit), "", "Coefficients (log odds):"
-  ))
+  reject_arguments(...)
+  writeLines(c(x$heading, "", "Coefficients (log odds):"))
   table <- x$coefficients
-  is_zero <- table[, "estimate"] %in% 0 & !inherits(fit, "rarelogit_likelihood")
+  is_zero <- table[, "estimate"] %in% 0 & length(x$inference) == 0L
   text <- matrix(format_numbers(table, digits), nrow(table), dimnames = list(
     rownames(table), c("Estimate", "Std. error", limit_labels(x$level), "Chi-squared", "p")
   ))
-  text[, "p"] <- format_p(table[, "p.value"])
-  computed <- colSums(!is.na(table)) > 0L
+  text[, "p"] <- format_p(table[, "p.value"], x$rows$log_p)
+  marks <- row_marks(x$rows)
+  text <- cbind(text, " " = format(marks))
+  computed <- c(colSums(!is.na(table)) > 0L, any(nzchar(marks)))
   print(text[!is_zero, computed, drop = FALSE], quote = FALSE, right = TRUE, na.print = "NA")
   if (any(is_zero)) writeLines(strwrap(paste("Zero:", list_some(rownames(table)[is_zero]))))
   test <- x$model_test
   writeLines(c(
-    "", strwrap(describe_inference(fit, x$method)),
+    "", strwrap(x$inference),
     if (isTRUE(test$df > 0)) {
       sprintf(
-        "All slopes 0: likelihood-ratio chi-squared %.2f on %d df, p %s",
+        "All slopes 0: %s chi-squared %.2f on %d df, p %s", test_names[[test$method]],
         test$statistic, test$df, sub("^([^<])", "= \\1", format_p(test$p.value))
       )
     },
     sprintf("Deviance: %.2f", x$deviance)
   ))
-  print_notes(x$notes)
+  print_notes(c(x$notes, mark_notes(marks)))
   invisible(x)
 }
 
@@ -108,17 +116,30 @@ describe_inference <- function(fit, method) {
   if (!inherits(fit, "rarelogit_likelihood")) {
     return(character())
   }
-  if (method == "wald") {
-    return("Inference: Wald")
+  if (method %in% c("wald", "exact")) {
+    return(c(wald = "Inference: Wald", exact = "Inference: exact (mid-p)")[[method]])
   }
   paste0(
-    "Inference: profile ", if (fit$tau > 0) "penalised ", "likelihood",
-    if (fit$correction == "flic") " (Wald for the intercept)"
+    "Inference: profile ", if (!inherits(fit, "rarelogit_ml")) "penalised ", "likelihood",
+    if (fit$correction == "flic") " (Wald for the intercept)",
+    if (method == "auto") ", unless marked"
   )
 }
 
-format_p <- function(p) {
+test_names <- c(
+  profile = "likelihood-ratio", unpenalised = "unpenalised likelihood-ratio",
+  exact = "exact test's"
+)
+
+# `log_p` shows what has underflowed.
+format_p <- function(p, log_p = NULL) {
   text <- ifelse(p < 1e-4, sprintf("%.1e", p), formatC(p, digits = 3L, format = "fg", flag = "#"))
-  text[which(p < 1e-300)] <- "<1e-300"
+  tiny <- which(p < 1e-300)
+  text[tiny] <- if (is.null(log_p)) "<1e-300" else format_power(log_p[tiny] / log(10))
   replace(text, is.na(p), "NA")
+}
+
+format_power <- function(log10_value) {
+  exponent <- floor(log10_value + 1 - log10(9.95))
+  sprintf("%.1fe%.0f", 10^(log10_value - exponent), exponent)
 }

@@ -1,7 +1,8 @@
 #' Forest plots
 #'
 #' Odds ratios on a logarithmic axis. An arrow marks a limit or estimate beyond the axis, such as an
-#' infinite one, and a hollow point a reference level.
+#' infinite one, and a hollow point a reference level. Rows with exact limits are marked. An
+#' estimate that comes from the penalty alone is a grey cross, and does not set the axis.
 #'
 #' @param x A result of [odds_ratios()], [select_bootstrap()] or [compare_methods()].
 #' @param limits Two positive numbers: the ends of the axis. By default it covers the finite values,
@@ -58,21 +59,26 @@ plot.rarelogit_comparison <- function(x, terms = NULL, limits = NULL, max_terms 
   terms <- rev(unique(terms))
   rows$y <- match(rows$term, terms) + 0.8 * (0.5 - (as.integer(rows$method) - 0.5) / count)
   ratio <- exp(rows$estimate)
-  limits <- axis_limits(ratio, NULL, limits)
+  rows$penalty_only <- is_penalty_only(rows)
+  limits <- axis_limits(ratio[!rows$penalty_only], NULL, limits)
   rows$at <- clamp(ratio, limits)
   rows$value <- ratio
   if (any(rows$at != ratio)) caption <- c(caption, "An arrow is an estimate beyond the axis.")
+  if (any(rows$penalty_only)) caption <- c(caption, "A star marks an estimate from the penalty alone.")
   ggplot2::ggplot(rows, ggplot2::aes(.data$at, .data$y, colour = .data$method)) +
     ggplot2::geom_hline(yintercept = seq_along(terms)[-1L] - 0.5, colour = "grey88") +
     odds_axis(limits) +
     ggplot2::geom_point(ggplot2::aes(shape = .data$method), rows[rows$at == ratio, ], size = 2) +
     arrows_to_edge(rows, limits, show.legend = FALSE) +
+    ggplot2::geom_text(data = rows[rows$penalty_only, ], label = "*", hjust = -1, show.legend = FALSE) +
     series_scales(count, limits = levels(rows$method)) +
     row_axis(without_backticks(terms)) +
     ggplot2::labs(y = NULL, colour = NULL, shape = NULL, caption = caption_text(caption)) +
     figure_theme() +
     ggplot2::theme(panel.grid.major.y = ggplot2::element_blank())
 }
+
+is_penalty_only <- function(rows) endsWith(row_marks(rows), "only")
 
 require_columns <- function(x, columns) {
   absent <- setdiff(columns, names(x))
@@ -86,6 +92,7 @@ forest_rows <- function(table, labels) {
     conf.low = exp(table$conf.low), conf.high = exp(table$conf.high),
     reference = logical(nrow(table))
   )
+  for (name in c("method", "penalty_only")) rows[[name]] <- table[[name]]
   structure(rows, level = attr(table, "level", exact = TRUE))
 }
 
@@ -97,28 +104,36 @@ forest_plot <- function(rows, limits, max_terms, caption) {
   # How far from 1 the nearer limit is, or without limits the estimate.
   evidence <- pmax(log(rows$conf.low), -log(rows$conf.high))
   if (all(is.na(evidence))) evidence <- abs(log(rows$odds_ratio))
+  evidence[is_penalty_only(rows)] <- -Inf
   kept <- rank(-evidence, ties.method = "first") <= max_terms
   caption <- c(caption, shown_of(sum(kept), length(kept), "strongest effects"))
   rows <- rows[rev(which(kept)), ]
   rows$y <- seq_len(nrow(rows))
-  limits <- axis_limits(rows$odds_ratio, c(rows$conf.low, rows$conf.high), limits)
-  ends <- data.frame(y = rows$y, value = c(rows$conf.low, rows$conf.high, rows$odds_ratio))
+  marks <- row_marks(rows)
+  sound <- !is_penalty_only(rows)
+  rows$shape <- ifelse(rows$reference, 22L, ifelse(sound, 15L, 4L))
+  rows$colour <- ifelse(sound, series_colours[1L], "grey55")
+  limits <- axis_limits(rows$odds_ratio[sound], unlist(rows[sound, c("conf.low", "conf.high")]), limits)
+  ends <- data.frame(
+    y = rows$y, colour = rows$colour, value = c(rows$conf.low, rows$conf.high, rows$odds_ratio)
+  )
   ends$at <- clamp(ends$value, limits)
   rows[c("low", "high", "at")] <- matrix(ends$at, ncol = 3L)
-  colour <- series_colours[1L]
-  ggplot2::ggplot(rows, ggplot2::aes(y = .data$y)) +
+  figures <- paste0(format_intervals(rows, 3L), ifelse(nzchar(marks), "  ", ""), marks)
+  if (!all(sound)) caption <- c(caption, "Penalty only: the data say next to nothing of these effects.")
+  ggplot2::ggplot(rows, ggplot2::aes(y = .data$y, colour = .data$colour)) +
     odds_axis(limits) +
     ggplot2::geom_segment(
-      ggplot2::aes(.data$low, xend = .data$high, yend = .data$y), rows[!is.na(rows$low), ],
-      colour = colour
+      ggplot2::aes(.data$low, xend = .data$high, yend = .data$y), rows[!is.na(rows$low), ]
     ) +
-    arrows_to_edge(ends, limits, colour = colour) +
+    arrows_to_edge(ends, limits) +
     ggplot2::geom_point(
-      ggplot2::aes(.data$at, shape = .data$reference), rows[which(rows$at == rows$odds_ratio), ],
-      colour = colour, fill = "white", size = 2.4
+      ggplot2::aes(.data$at, shape = .data$shape), rows[which(rows$at == rows$odds_ratio), ],
+      fill = "white", size = 2.4
     ) +
-    ggplot2::scale_shape_manual(values = c("FALSE" = 15, "TRUE" = 22), guide = "none") +
-    row_axis(rows$label, sec.axis = ggplot2::dup_axis(labels = format_intervals(rows, 3L))) +
+    ggplot2::scale_shape_identity() +
+    ggplot2::scale_colour_identity() +
+    row_axis(rows$label, sec.axis = ggplot2::dup_axis(labels = figures)) +
     ggplot2::labs(x = paste(title, "on a log scale"), y = NULL, caption = caption_text(caption)) +
     figure_theme() +
     ggplot2::theme(

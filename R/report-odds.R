@@ -1,7 +1,7 @@
 #' Table of odds ratios
 #'
 #' The table for a paper: a row per predictor and factor level, reference levels included, with
-#' counts, profile-likelihood limits and likelihood-ratio tests.
+#' counts, limits and tests.
 #'
 #' The odds ratio is \eqn{\exp(u \beta)}{exp(u b)} for a change of \eqn{u} units, which is 1 unless
 #' `per` says otherwise. Limits and tests are those of [summary()][summary.rarelogit_fit], so
@@ -15,10 +15,13 @@
 #' @param per Named numeric vector: for numeric predictors, the change that the odds ratio is for,
 #'   as in `c(age = 10)`.
 #' @param x A table of odds ratios.
-#' @param ... Ignored.
+#' @param ... Must be empty.
 #' @return A data frame of class `rarelogit_odds_ratios` without the intercept:
 #'   * `term`: the coefficient's name, or what it would be for a reference level;
 #'   * `odds_ratio`, `conf.low`, `conf.high`, `p.value`: 1 and `NA` for a reference level;
+#'   * `method`: the one that the row got, and `penalty_only`: whether its odds ratio comes from the
+#'     penalty alone (see [confint()][confint.rarelogit_fit]);
+#'   * `log_p`: the natural logarithm of the p-value, which never underflows;
 #'   * `n`, `events`: the counts at that level, or where a 0/1 column is 1, and otherwise of all
 #'     observations;
 #'   * `variable`, `level`: labels for a table; `reference`: logical.
@@ -31,11 +34,11 @@
 #' fit <- logit_firth(low ~ lwt + race + smoke + ht, data = births)
 #' odds_ratios(fit, per = c(lwt = 10))
 #' @export
-odds_ratios <- function(fit, level = 0.95, method = c("profile", "wald"), per = NULL,
-                        naive = FALSE) {
+odds_ratios <- function(fit, level = 0.95, method = c("auto", "profile", "exact", "wald"),
+                        per = NULL, naive = FALSE) {
   fit <- as_rarelogit(fit)
   model <- fit$model
-  method <- check_choice(method, "method", c("profile", "wald"))
+  method <- check_method(method)
   slopes <- slope_positions(fit)
   units <- slope_units(model, per)
   wanted <- c("limits", if (may_test(fit, naive)) "tests")
@@ -45,7 +48,8 @@ odds_ratios <- function(fit, level = 0.95, method = c("profile", "wald"), per = 
     term = found$term, odds_ratio = exp(units * found$estimate),
     conf.low = exp(units * found$conf.low), conf.high = exp(units * found$conf.high),
     p.value = found$p.value, n = counts$n[slopes], events = counts$events[slopes],
-    column_labels(model, units), reference = logical(length(slopes))
+    column_labels(model, units), reference = logical(length(slopes)),
+    found[c("method", "penalty_only", "log_p")]
   )
   rows <- with_reference_rows(rows, model)
   structure(
@@ -108,7 +112,8 @@ with_reference_rows <- function(rows, model) {
       term = paste0(blueprint$labels[position], levels[1L]), odds_ratio = 1,
       conf.low = NA, conf.high = NA, p.value = NA,
       n = sum(model$trials[at_reference]), events = sum(model$events[at_reference]),
-      variable = rows$variable[match(term, assign)], level = levels[1L], reference = TRUE
+      variable = rows$variable[match(term, assign)], level = levels[1L], reference = TRUE,
+      method = NA, penalty_only = FALSE, log_p = NA
     ))
     assign <- c(assign, term)
   }
@@ -173,6 +178,7 @@ format.rarelogit_odds_ratios <- function(x, digits = 3L, ...) {
   if (!all(odds_ratio_columns %in% names(x))) {
     return(NextMethod())
   }
+  reject_arguments(...)
   check_number(digits, "digits", 1, 15, whole = TRUE)
   repeated <- x$variable == c("", x$variable)[seq_len(nrow(x))]
   columns <- list(
@@ -180,7 +186,8 @@ format.rarelogit_odds_ratios <- function(x, digits = 3L, ...) {
     Level = x$level,
     "Events/n" = format_events(x),
     format_intervals(x, digits),
-    p = replace(format_p(x$p.value), is.na(x$p.value), "")
+    p = replace(format_p(x$p.value, x[["log_p"]]), is.na(x$p.value), ""),
+    Note = row_marks(x)
   )
   names(columns)[4L] <- interval_title(x)
   list2DF(Filter(function(column) any(nzchar(column)), columns))
@@ -192,13 +199,14 @@ print.rarelogit_odds_ratios <- function(x, digits = 3L, ...) {
   if (!all(odds_ratio_columns %in% names(x))) {
     return(NextMethod())
   }
+  reject_arguments(...)
   writeLines(c(attr(x, "heading"), attr(x, "inference"), ""))
   if (nrow(x) == 0L) {
     writeLines("The model has no predictors.")
   } else {
     print(format(x, digits), row.names = FALSE, right = FALSE)
   }
-  print_notes(attr(x, "notes"))
+  print_notes(c(attr(x, "notes"), mark_notes(row_marks(x))))
   invisible(x)
 }
 

@@ -57,7 +57,8 @@ tidy.rarelogit_fit <- function(x,
                                conf.int = FALSE, # nolint: object_name_linter.
                                exponentiate = FALSE,
                                conf.level = 0.95, # nolint: object_name_linter.
-                               method = c("profile", "wald"), naive = FALSE, ..., vcov = NULL) {
+                               method = c("auto", "profile", "exact", "wald"), naive = FALSE, ...,
+                               vcov = NULL) {
   check_fit(x, "x")
   check_flag(conf.int, "conf.int")
   check_flag(exponentiate, "exponentiate")

@@ -4,20 +4,22 @@
 \alias{anova.rarelogit_fit}
 \alias{drop1.rarelogit_fit}
 \alias{add1.rarelogit_fit}
-\title{Likelihood-ratio tests of terms}
+\title{Tests of terms}
 \usage{
-\method{anova}{rarelogit_fit}(object, ..., test = "LRT")
+\method{anova}{rarelogit_fit}(object, ..., test = "LRT", method = c("auto", "profile"))
 
-\method{drop1}{rarelogit_fit}(object, scope = NULL, ..., test = "LRT")
+\method{drop1}{rarelogit_fit}(object, scope = NULL, ..., test = "LRT", method = c("auto", "profile"))
 
-\method{add1}{rarelogit_fit}(object, scope, ..., test = "LRT")
+\method{add1}{rarelogit_fit}(object, scope, ..., test = "LRT", method = c("auto", "profile"))
 }
 \arguments{
-\item{object}{A fit from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}.}
+\item{object}{A fit from \code{\link[=logit_ml]{logit_ml()}}, \code{\link[=logit_firth]{logit_firth()}} or \code{\link[=logit_logf]{logit_logf()}}.}
 
 \item{...}{For \code{anova()}, more fits. Otherwise must be empty.}
 
 \item{test}{String: \code{"LRT"}, or its synonym \code{"Chisq"}.}
+
+\item{method}{String: \code{"auto"}, or \code{"profile"} for the (penalised) likelihood ratio throughout.}
 
 \item{scope}{A one-sided formula or a character vector of terms. For \code{drop1()}, by default every
 term that is not part of an interaction. For \code{add1()}, \code{.} stands for the present terms, as in
@@ -25,7 +27,8 @@ term that is not part of an interaction. For \code{add1()}, \code{.} stands for 
 }
 \value{
 A data frame of class \code{anova} with the columns \code{Df}, \code{LRT} and \verb{Pr(>Chi)}, and a row per
-term or fit. A term that adds nothing to the others has 0 degrees of freedom and no test.
+term or fit. A term that adds nothing to the others has 0 degrees of freedom and no test. The
+attribute \code{method} says which test each row got: \code{"profile"}, \code{"exact"} or \code{"unpenalised"}.
 }
 \description{
 \code{drop1()} tests each term that can be removed, \code{add1()} each that can be added, and \code{anova()}
@@ -38,8 +41,14 @@ The statistic is
 where \eqn{L} is the log-likelihood with the penalty of the larger model. For Firth fits this is
 not the difference between two fits' own maxima, whose penalties are not comparable.
 
+With \code{method = "auto"}, no term is significant through Firth's penalty alone. A term of one column
+gets the test of \link[=summary.rarelogit_fit]{summary()}. A term of several columns, one of which
+expects under one event (or non-event) on a side, gets the likelihood-ratio test without the
+penalty if that has the larger p-value. The heading names these terms.
+
 Fits are nested if the larger can reproduce every linear predictor of the smaller, as a spline
-in \code{age} can a straight line. They must share their rows, weights, offset and estimator.
+in \code{age} can a straight line. They must share their rows, weights, offset and estimator. A
+log-F prior belongs to columns, so there the larger fit must have the columns of the smaller.
 }
 \examples{
 fit <- logit_firth(low ~ lwt + smoke + factor(race), data = MASS::birthwt)

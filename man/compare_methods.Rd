@@ -20,11 +20,11 @@ compare_methods(
 
 \item{data}{A data frame, or the outcome \code{y} if \code{formula} holds the predictors.}
 
-\item{methods}{Character vector, from \code{"ml"}, \code{"firth"}, \code{"flic"}, \code{"flac"}, \code{"heuristic"} (or
-\code{"hs"}), \code{"ridge"}, \code{"lasso"}, \code{"enet"} and \code{"boost"}.}
+\item{methods}{Character vector, from \code{"ml"}, \code{"firth"}, \code{"flic"}, \code{"flac"}, \code{"logf"},
+\code{"heuristic"} (or \code{"hs"}), \code{"ridge"}, \code{"lasso"}, \code{"enet"} and \code{"boost"}.}
 
 \item{...}{For \code{compare_methods()}, other named arguments that describe the model, such as
-\code{weights} and \code{event}; see \link{model_input}. Ignored by \code{print()}.}
+\code{weights} and \code{event}; see \link{model_input}. Must be empty for \code{print()}.}
 
 \item{unpenalized}{Terms that ridge, the lasso, the elastic net and boosting leave unpenalised,
 as in \code{\link[=logit_enet]{logit_enet()}}.}
@@ -37,7 +37,8 @@ as in \code{\link[=logit_enet]{logit_enet()}}.}
 }
 \value{
 A data frame of class \code{rarelogit_comparison} with a row per method and coefficient:
-\code{method}, \code{term} and \code{estimate} (log odds). Its attribute \code{fits} is the named list of fits, and
+\code{method}, \code{term}, \code{estimate} (log odds) and \code{penalty_only} (logical; see
+\link[=confint.rarelogit_fit]{confint()}). Its attribute \code{fits} is the named list of fits, and
 \code{methods} a data frame of each method's \code{nonzero} slopes, \code{deviance}, \code{seconds} and \code{note}.
 }
 \description{

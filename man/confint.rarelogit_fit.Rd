@@ -2,19 +2,26 @@
 % Please edit documentation in R/infer-limits.R
 \name{confint.rarelogit_fit}
 \alias{confint.rarelogit_fit}
-\title{Confidence limits}
+\title{Confidence limits, and the choice of test}
 \usage{
-\method{confint}{rarelogit_fit}(object, parm = NULL, level = 0.95, method = c("profile", "wald"), ...)
+\method{confint}{rarelogit_fit}(
+  object,
+  parm = NULL,
+  level = 0.95,
+  method = c("auto", "profile", "exact", "wald"),
+  ...
+)
 }
 \arguments{
-\item{object}{A fit from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}.}
+\item{object}{A fit from \code{\link[=logit_ml]{logit_ml()}}, \code{\link[=logit_firth]{logit_firth()}} or \code{\link[=logit_logf]{logit_logf()}}.}
 
 \item{parm}{Coefficients, as names or positions; the name of a term stands for all its columns.
 By default, all.}
 
 \item{level}{Number between 0 and 1: the confidence level.}
 
-\item{method}{String: \code{"profile"} or \code{"wald"}.}
+\item{method}{String: \code{"auto"}, \code{"profile"}, \code{"exact"} or \code{"wald"}. See
+\link[=confint.rarelogit_fit]{confint()}.}
 
 \item{...}{Must be empty.}
 }
@@ -23,21 +30,52 @@ A numeric matrix on the log odds scale, with a row per coefficient and a column 
 limit. A coefficient that cannot be estimated has \code{NA}.
 }
 \description{
-Profile-likelihood limits for maximum likelihood and Firth fits. They stay reliable with few
-events and under separation, where Wald limits do not.
+Limits for maximum likelihood, Firth and log-F fits. The default stays reliable with few events,
+rare exposures and separation, where Wald limits do not.
 }
 \details{
-The limits of \eqn{\beta_j}{b[j]} are the values \eqn{c} at which
+An interval excludes 0 exactly when the test of \link[=summary.rarelogit_fit]{summary()} rejects. The
+one exception is announced by a warning: Firth's profile can have several peaks, and the limits
+then enclose all the pieces of the confidence set.
+}
+\section{Methods}{
+
+\strong{\code{"profile"}} gives the values \eqn{c} at which
 \deqn{2 \{L(\hat\beta) - \max_{\beta_j = c} L(\beta)\} = \chi^2_{1, level},}{
   2 (max L - max L given b[j] = c) = qchisq(level, 1),}
-where \eqn{L} is the log-likelihood with the penalty of the whole model. An interval thus
-excludes 0 exactly when the likelihood-ratio test of \link[=summary.rarelogit_fit]{summary()} rejects.
-The one exception is announced by a warning: Firth's profile can have several peaks, and the
-limits then enclose all the pieces of the confidence set.
+where \eqn{L} is the log-likelihood with the penalty of the whole model. FLAC is profiled on its
+augmented data. FLIC's slopes have Firth's limits, and its intercept has Wald limits.
 
-A maximum likelihood limit is infinite when the profile never falls far enough. FLAC is profiled
-on its augmented data. FLIC's slopes have Firth's limits, and its intercept has Wald limits.
+\strong{\code{"exact"}} uses the data alone. It holds the coefficient at a value, estimates the others by
+maximum likelihood, and asks how unusual the number of events among the exposed is. The p-value
+is twice the smaller tail, with half the probability of the observed number in each tail (mid-p).
+The limits are the values that this test does not reject. For a 2 x 2 table these are the mid-p
+values of Fisher's test. With covariates or dosages they are close approximations. If no exposed
+person has an event, the lower limit is \code{-Inf}.
+
+\strong{\code{"auto"}}, the default, is the profile with two exceptions, which get the exact test and
+limits:
+\itemize{
+\item A slope of a Firth fit where one side of the comparison expects under one event (or
+non-event), if Firth's p-value is the smaller of the two. The penalty adds half an event to that
+side, and where 0.003 events are expected, half an event is itself "significant".
+\item An infinite maximum likelihood slope.
 }
+
+Tables say which method each row got, and \code{confint()} says so in a message. The package's page
+\code{vignette("sparse-tests")} shows how often each test rejects a true null.
+
+\strong{\code{"wald"}} is the estimate plus or minus a multiple of its standard error.
+}
+
+\section{Estimates from the penalty alone}{
+
+If the exposed expect under one event and have none, the data say next to nothing, and a
+penalised estimate only reflects its penalty. One exposed non-case among 100,000 people with 94
+events has a Firth odds ratio of 352. Tables mark such rows as \code{penalty_only}. Do not report
+them as effects.
+}
+
 \examples{
 fit <- logit_firth(low ~ age + smoke + factor(ptl), data = MASS::birthwt)
 confint(fit)

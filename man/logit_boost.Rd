@@ -80,6 +80,7 @@ Other estimators:
 \code{\link[=logit_enet]{logit_enet()}},
 \code{\link[=logit_firth]{logit_firth()}},
 \code{\link[=logit_heuristic]{logit_heuristic()}},
+\code{\link[=logit_logf]{logit_logf()}},
 \code{\link[=logit_ml]{logit_ml()}}
 }
 \concept{estimators}

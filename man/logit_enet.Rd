@@ -116,6 +116,7 @@ Other estimators:
 \code{\link[=logit_boost]{logit_boost()}},
 \code{\link[=logit_firth]{logit_firth()}},
 \code{\link[=logit_heuristic]{logit_heuristic()}},
+\code{\link[=logit_logf]{logit_logf()}},
 \code{\link[=logit_ml]{logit_ml()}}
 }
 \concept{estimators}

@@ -9,7 +9,7 @@
 odds_ratios(
   fit,
   level = 0.95,
-  method = c("profile", "wald"),
+  method = c("auto", "profile", "exact", "wald"),
   per = NULL,
   naive = FALSE
 )
@@ -23,7 +23,8 @@ odds_ratios(
 
 \item{level}{Number between 0 and 1: the confidence level.}
 
-\item{method}{String: \code{"profile"} or \code{"wald"}.}
+\item{method}{String: \code{"auto"}, \code{"profile"}, \code{"exact"} or \code{"wald"}. See
+\link[=confint.rarelogit_fit]{confint()}.}
 
 \item{per}{Named numeric vector: for numeric predictors, the change that the odds ratio is for,
 as in \code{c(age = 10)}.}
@@ -35,13 +36,16 @@ had been chosen in advance.}
 
 \item{digits}{Whole number: the significant digits to show.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty.}
 }
 \value{
 A data frame of class \code{rarelogit_odds_ratios} without the intercept:
 \itemize{
 \item \code{term}: the coefficient's name, or what it would be for a reference level;
 \item \code{odds_ratio}, \code{conf.low}, \code{conf.high}, \code{p.value}: 1 and \code{NA} for a reference level;
+\item \code{method}: the one that the row got, and \code{penalty_only}: whether its odds ratio comes from the
+penalty alone (see \link[=confint.rarelogit_fit]{confint()});
+\item \code{log_p}: the natural logarithm of the p-value, which never underflows;
 \item \code{n}, \code{events}: the counts at that level, or where a 0/1 column is 1, and otherwise of all
 observations;
 \item \code{variable}, \code{level}: labels for a table; \code{reference}: logical.
@@ -52,7 +56,7 @@ observations;
 }
 \description{
 The table for a paper: a row per predictor and factor level, reference levels included, with
-counts, profile-likelihood limits and likelihood-ratio tests.
+counts, limits and tests.
 }
 \details{
 The odds ratio is \eqn{\exp(u \beta)}{exp(u b)} for a change of \eqn{u} units, which is 1 unless

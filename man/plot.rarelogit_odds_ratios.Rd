@@ -30,7 +30,8 @@ A ggplot, to which layers, labels and themes can be added.
 }
 \description{
 Odds ratios on a logarithmic axis. An arrow marks a limit or estimate beyond the axis, such as an
-infinite one, and a hollow point a reference level.
+infinite one, and a hollow point a reference level. Rows with exact limits are marked. An
+estimate that comes from the penalty alone is a grey cross, and does not set the axis.
 }
 \examples{
 births <- transform(MASS::birthwt, race = factor(race, labels = c("white", "black", "other")))

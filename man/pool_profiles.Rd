@@ -4,20 +4,29 @@
 \alias{pool_profiles}
 \title{Pool fits to multiply imputed data}
 \usage{
-pool_profiles(fits, level = 0.95, parm = NULL)
+pool_profiles(
+  fits,
+  level = 0.95,
+  parm = NULL,
+  method = c("auto", "profile", "exact")
+)
 }
 \arguments{
-\item{fits}{A list of fits of one model from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}, or the \code{mira}
-object that \code{with()} makes from imputations of the mice package.}
+\item{fits}{A list of fits of one model from \code{\link[=logit_ml]{logit_ml()}}, \code{\link[=logit_firth]{logit_firth()}} or \code{\link[=logit_logf]{logit_logf()}},
+or the \code{mira} object that \code{with()} makes from imputations of the mice package.}
 
 \item{level}{Number between 0 and 1: the confidence level.}
 
 \item{parm}{Coefficients, as names or positions; the name of a term stands for all its columns.
 By default, all.}
+
+\item{method}{String: \code{"auto"}, \code{"profile"} or \code{"exact"}, as in
+\link[=confint.rarelogit_fit]{confint()}.}
 }
 \value{
 A data frame with a row per coefficient: \code{term}, \code{estimate}, \code{conf.low}, \code{conf.high} (log
-odds) and \code{p.value}. A coefficient that some fit cannot estimate has \code{NA}.
+odds), \code{p.value}, \code{method} (\code{"exact"} if any fit got that test) and \code{penalty_only} (whether
+most fits' estimates come from the penalty alone). A coefficient that some fit cannot estimate has \code{NA}.
 }
 \description{
 Combines the likelihood profiles of the fits (CLIP). Unlike Rubin's rules, this does not assume
@@ -32,6 +41,9 @@ The limits are its quantiles, the p-value is
 \eqn{2 \min\{F(0), 1 - F(0)\}}{2 min(F(0), 1 - F(0))},
 and the estimate is the mean of the fits' estimates. The formula makes no allowance for a small
 \eqn{m}, so use many imputations; 100 cost little.
+
+Where \link[=confint.rarelogit_fit]{confint()} would give a fit exact limits, its exact test takes the
+place of its profile.
 }
 \examples{
 # Random draws stand in for a real imputation model.

@@ -10,7 +10,7 @@
 \method{plot}{rarelogit_profile}(x, ...)
 }
 \arguments{
-\item{fitted}{A fit from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}.}
+\item{fitted}{A fit from \code{\link[=logit_ml]{logit_ml()}}, \code{\link[=logit_firth]{logit_firth()}} or \code{\link[=logit_logf]{logit_logf()}}.}
 
 \item{parm}{Coefficients, as names or positions. By default, every slope that can be estimated.}
 

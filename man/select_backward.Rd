@@ -5,16 +5,29 @@
 \alias{select_forward}
 \title{Stepwise selection}
 \usage{
-select_backward(fit, threshold = 0.157, keep = NULL)
+select_backward(
+  fit,
+  threshold = 0.157,
+  keep = NULL,
+  method = c("auto", "profile")
+)
 
-select_forward(fit, scope = NULL, threshold = 0.157, keep = NULL)
+select_forward(
+  fit,
+  scope = NULL,
+  threshold = 0.157,
+  keep = NULL,
+  method = c("auto", "profile")
+)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=logit_ml]{logit_ml()}} or \code{\link[=logit_firth]{logit_firth()}}.}
+\item{fit}{A fit from \code{\link[=logit_ml]{logit_ml()}}, \code{\link[=logit_firth]{logit_firth()}} or \code{\link[=logit_logf]{logit_logf()}}.}
 
 \item{threshold}{Number from 0 to 1: the largest p-value at which a term belongs in the model.}
 
 \item{keep}{Terms that are always in the model: a character vector or a one-sided formula.}
+
+\item{method}{String: \code{"auto"}, or \code{"profile"} for the (penalised) likelihood ratio throughout.}
 
 \item{scope}{The terms that may be added to those of \code{fit}: a formula, a character vector or a
 larger fit. In a formula, \code{.} stands for the present terms, as in \code{~ .^2}, or, if that would
@@ -24,14 +37,14 @@ chooses among the terms of \code{fit}.}
 \value{
 The fit of the selected model, with the added class \code{rarelogit_selected}. Its element
 \code{selection} is a list of \code{direction}, \code{threshold} and \code{steps}: a data frame with the \code{step},
-\code{action}, \code{term}, \code{statistic}, \code{df} and \code{p.value} of each change.
+\code{action}, \code{term}, \code{statistic}, \code{df}, \code{p.value} and \code{method} of each change.
 }
 \description{
 \code{select_backward()} removes the term with the largest p-value until none is above \code{threshold}.
 \code{select_forward()} adds the term with the smallest while that is at most \code{threshold}.
 }
 \details{
-The tests are the likelihood-ratio tests of \link[=anova.rarelogit_fit]{drop1()} and \code{add1()}. A factor
+The tests are those of \link[=anova.rarelogit_fit]{drop1()} and \code{add1()}. A factor
 or spline moves as a whole, a term is in the model whenever its interaction is, and every model
 uses the rows of \code{fit}. Each step is fitted afresh, with its own Firth penalty; FLIC or FLAC is
 applied to the final model, which may have no terms. For a term of one column, the default

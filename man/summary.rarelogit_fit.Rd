@@ -8,7 +8,7 @@
 \method{summary}{rarelogit_fit}(
   object,
   level = 0.95,
-  method = c("profile", "wald"),
+  method = c("auto", "profile", "exact", "wald"),
   ...,
   naive = FALSE
 )
@@ -20,9 +20,10 @@
 
 \item{level}{Number between 0 and 1: the confidence level.}
 
-\item{method}{String: \code{"profile"} or \code{"wald"}.}
+\item{method}{String: \code{"auto"}, \code{"profile"}, \code{"exact"} or \code{"wald"}. See
+\link[=confint.rarelogit_fit]{confint()}.}
 
-\item{...}{Must be empty for \code{summary()}; ignored by \code{print()}.}
+\item{...}{Must be empty.}
 
 \item{naive}{Logical: whether to give a selected model the p-values that it would have had if it
 had been chosen in advance.}
@@ -32,20 +33,25 @@ had been chosen in advance.}
 \item{digits}{Whole number: the significant digits to show.}
 }
 \value{
-A list of class \code{rarelogit_summary}, with \code{coefficients} (a numeric matrix with the
-columns \code{estimate}, \code{std.error}, \code{conf.low}, \code{conf.high}, \code{statistic} and \code{p.value}, \code{NA} where
-not computed), \code{model_test} (a list of \code{statistic}, \code{df} and \code{p.value}, or \code{NULL}), \code{deviance},
-\code{level}, \code{method} and \code{notes}.
+A list of class \code{rarelogit_summary}, which holds no row of the data:
+\itemize{
+\item \code{coefficients}: a numeric matrix with the columns \code{estimate}, \code{std.error}, \code{conf.low},
+\code{conf.high}, \code{statistic} and \code{p.value}, \code{NA} where not computed;
+\item \code{rows}: a data frame with each coefficient's \code{method} (the one that it got), \code{penalty_only}
+(logical) and \code{log_p} (the natural logarithm of its p-value, which never underflows);
+\item \code{model_test}: a list of \code{statistic}, \code{df}, \code{p.value} and \code{method}, or \code{NULL};
+\item \code{deviance}, \code{level}, \code{method} (the one asked for) and \code{notes}.
+}
 }
 \description{
-Estimates with profile-likelihood limits and likelihood-ratio tests, and the test of all slopes
-together.
+Estimates with their limits and tests, and the test of all slopes together.
 }
 \details{
-Each statistic is twice the fall in the (penalised) log-likelihood when the coefficient is held
-at 0, with the penalty of the whole model, and has one degree of freedom.
-\link[=confint.rarelogit_fit]{confint()} defines the limits. Standard errors come from the Fisher
-information and are used only by \code{method = "wald"} and for FLIC's intercept.
+\link[=confint.rarelogit_fit]{confint()} defines the methods. Each statistic is a chi-squared on one
+degree of freedom. For the profile it is twice the fall in the (penalised) log-likelihood when
+the coefficient is held at 0. For the exact test it is the chi-squared that has the same p-value.
+Standard errors are used only by \code{method = "wald"} and for FLIC's intercept. The test of all
+slopes is that of \link[=anova.rarelogit_fit]{drop1()}.
 
 Shrunken fits have estimates alone, and the p-values of a model chosen by \code{\link[=select_backward]{select_backward()}} or
 \code{\link[=select_forward]{select_forward()}} are withheld: the usual ones would be too small. \code{\link[=select_bootstrap]{select_bootstrap()}} shows

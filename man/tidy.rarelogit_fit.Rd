@@ -11,7 +11,7 @@
   conf.int = FALSE,
   exponentiate = FALSE,
   conf.level = 0.95,
-  method = c("profile", "wald"),
+  method = c("auto", "profile", "exact", "wald"),
   naive = FALSE,
   ...,
   vcov = NULL
@@ -39,7 +39,8 @@ stays on the log scale.}
 
 \item{conf.level}{Number between 0 and 1: their level.}
 
-\item{method}{String: \code{"profile"} or \code{"wald"}.}
+\item{method}{String: \code{"auto"}, \code{"profile"}, \code{"exact"} or \code{"wald"}. See
+\link[=confint.rarelogit_fit]{confint()}.}
 
 \item{naive}{Logical: whether to give a selected model the p-values that it would have had if it
 had been chosen in advance.}

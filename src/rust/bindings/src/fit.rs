@@ -71,7 +71,8 @@ fn selection_steps(steps: &[Step]) -> List {
         term = positions(steps.iter().map(|step| step.term)),
         statistic = doubles(steps.iter().map(|step| step.test.statistic)),
         df = doubles(steps.iter().map(|step| step.test.df as f64)),
-        p_value = doubles(steps.iter().map(|step| step.test.p_value()))
+        p_value = doubles(steps.iter().map(|step| step.test.p_value())),
+        method = Vec::from_iter(steps.iter().map(|step| crate::infer::kind_name(step.test.kind)))
     )
 }
 

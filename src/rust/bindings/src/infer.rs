@@ -4,95 +4,126 @@
 use extendr_api::prelude::*;
 use rarelogit_core::base::error::Result;
 use rarelogit_core::base::runner::Runner;
+use rarelogit_core::data::Data;
+use rarelogit_core::infer::coefficient::{Report, Request};
 use rarelogit_core::infer::covariance::{InformationKind, Precision};
-use rarelogit_core::infer::profile::{Limit, Side};
-use rarelogit_core::infer::test::Test;
+use rarelogit_core::infer::inference::Inference;
+use rarelogit_core::infer::test::{Test, TestKind};
 use rarelogit_core::solve::basis::FullRankModel;
-use rarelogit_core::solve::fit::LikelihoodFit;
-use rarelogit_core::solve::newton::Goal;
 
 use crate::convert::{Fields, doubles, list, matrix};
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::read_data;
 use crate::{fit, recipe};
 
-/// Coefficients and the values that they are held at.
-type Hypothesis = Vec<(usize, f64)>;
-
-/// A restricted fit's test, and its coefficients if they were asked for.
-type Verdict = (Test, Vec<f64>);
+/// Coefficients, and the values that they are tested against if those are not 0.
+struct Hypothesis {
+    columns: Vec<usize>,
+    values: Option<Vec<f64>>,
+}
 
 // Fits a likelihood recipe and answers `request`, whose parts are all optional:
 // * `start`: the estimate, if it is known to be finite and the only maximum.
+// * `method`: "profile", the default, "auto" or "exact".
 // * `covariance`: "fisher" or "augmented"; it also gives each row's `leverage`.
-// * `limits`: positions, with `chi_squared`. Aliased ones get NA. FLIC's intercept gets Firth's.
-// * `tests`: a list of position vectors, with `values`, a list as long (default: all 0).
-//   `restricted = TRUE` adds each restricted fit's coefficients, as the columns of a matrix.
+// * `coefficients`: positions, which get a test with `test_each = TRUE` and limits with `chi_squared`.
+//   They come back in `each`, with NA for those aliased or held. FLIC's intercept gets Firth's.
+// * `tests`: a list of position vectors. With `values`, a list as long, the tests are profile ones.
 #[extendr]
 fn rust_infer(model: List, recipe: List, request: List, host: List) -> Outcome<List> {
     let (data, request) = (read_data(&model)?, Fields::new(&request));
     let (likelihood, sample, width) =
         (recipe::likelihood(&Fields::new(&recipe), &data)?, data.sample(), data.design.width());
     let columns = request
-        .optional("limits", |request, name| request.indices(name, width))?
+        .optional("coefficients", |request, name| request.indices(name, width))?
         .unwrap_or_default();
-    let chi_squared = if columns.is_empty() { 0.0 } else { request.number("chi_squared")? };
-    let hypotheses = hypotheses(&request, width)?;
-    let with_restricted = request.optional("restricted", Fields::flag)?.unwrap_or(false);
+    let (method, wanted, hypotheses) =
+        (recipe::test_method(&request)?, wanted(&request)?, hypotheses(&request, width)?);
     let augmented = request.optional("covariance", |request, name| {
         request.choice(name, &[("fisher", false), ("augmented", true)])
     })?;
-
     let start = request.optional("start", Fields::doubles)?;
     if start.is_some_and(|start| start.len() != width) {
         return Err(Failure::malformed("start"));
     }
 
-    let held = recipe::held(&Fields::new(&recipe), &data)?;
-    let (fit, limits, verdicts) = host::run(host, |runner| {
-        let fit = likelihood.fit_holding(&sample, &held, start, runner)?;
-        let (limits, verdicts) = (
-            limits(&fit, &columns, chi_squared, runner)?,
-            tests(&fit, &hypotheses, with_restricted, runner)?,
-        );
-        Ok((fit, limits, verdicts))
+    let (fit, reports, tests) = host::run(host, |runner| {
+        let fit = likelihood.fit(&sample, start, runner)?;
+        let (inference, cost) = (Inference::new(&fit, &sample, method), fit.refit_cost());
+        let reports = runner.map(columns.len(), 3 * cost, |index, runner| {
+            let coefficient = inference.coefficient(columns[index], runner)?;
+            coefficient.map(|coefficient| coefficient.report(wanted, runner)).transpose()
+        })?;
+        let tests = runner.map(hypotheses.len(), cost, |index, runner| {
+            hypotheses[index].test(&inference, runner)
+        })?;
+        drop(inference);
+        Ok((fit, reports, tests))
     })?;
     let precision = augmented.map(|augmented| {
-        let kind = if augmented {
-            InformationKind::Augmented { tau: fit.model.prior.tau().unwrap_or_default() }
-        } else {
-            InformationKind::Fisher
-        };
-        precision(&fit.model, fit.theta(), kind, &data)
+        let tau = fit.model.prior.tau().filter(|_| augmented);
+        precision(&fit.model, fit.theta(), tau, &data)
     });
-    let side = |side: usize| {
-        doubles(limits.chunks(2).map(|pair| pair[side].map_or(f64::NAN, |limit| limit.value)))
-    };
-    let restricted: Vec<&Vec<f64>> =
-        verdicts.iter().map(|verdict| &verdict.1).filter(|_| with_restricted).collect();
     Ok(list!(
         coefficients = doubles(fit.coefficients()),
         linear_predictor = doubles(data.per_observation(&fit.linear_predictor())),
         estimate = fit::estimate(&(&fit).into()),
         precision = precision.map_or_else(|| ().into(), Robj::from),
-        lower = side(0),
-        upper = side(1),
-        in_pieces = limits
-            .chunks(2)
-            .map(|pair| pair.iter().flatten().any(|limit| limit.beyond_gap))
-            .collect::<Vec<_>>(),
-        statistic = doubles(verdicts.iter().map(|verdict| verdict.0.statistic)),
-        df = doubles(verdicts.iter().map(|verdict| verdict.0.df as f64)),
-        restricted = matrix(width, &restricted)
+        each = self::reports(&reports),
+        statistic = doubles(tests.iter().map(|test| test.statistic)),
+        df = doubles(tests.iter().map(|test| test.df as f64)),
+        method = tests.iter().map(|test| kind_name(test.kind)).collect::<Vec<_>>()
     ))
+}
+
+pub fn wanted(request: &Fields) -> Outcome<Request> {
+    Ok(Request {
+        test: request.optional("test_each", Fields::flag)?.unwrap_or(false),
+        chi_squared: request.optional("chi_squared", Fields::number)?,
+    })
+}
+
+pub fn kind_name(kind: TestKind) -> &'static str {
+    match kind {
+        TestKind::Profile => "profile",
+        TestKind::Exact => "exact",
+        TestKind::Unpenalised => "unpenalised",
+    }
+}
+
+pub fn reports(reports: &[Option<Report>]) -> List {
+    let numbers = |part: &dyn Fn(Report) -> Option<f64>| {
+        doubles(reports.iter().map(|report| report.and_then(part).unwrap_or(f64::NAN)))
+    };
+    let flags = |part: fn(Report) -> bool| {
+        Vec::from_iter(reports.iter().map(|report| report.is_some_and(part)))
+    };
+    list!(
+        lower = numbers(&|report| Some(report.limits?[0].value)),
+        upper = numbers(&|report| Some(report.limits?[1].value)),
+        statistic = numbers(&|report| Some(report.test?.statistic)),
+        exact = flags(|report| report.kind == TestKind::Exact),
+        in_pieces = flags(|report| report.is_in_pieces()),
+        penalty_only = flags(|report| report.support.penalty_only),
+        opposed = flags(|report| report.support.opposed)
+    )
+}
+
+impl Hypothesis {
+    fn test(&self, inference: &Inference, runner: &Runner) -> Result<Test> {
+        let Some(values) = &self.values else { return inference.test(&self.columns, runner) };
+        let held = self.columns.iter().copied().zip(values.iter().copied());
+        inference.fit.test(&inference.fit.model.holding(held), runner)
+    }
 }
 
 fn hypotheses(request: &Fields, width: usize) -> Outcome<Vec<Hypothesis>> {
     let sets = request
         .optional("tests", |request, name| request.index_sets(name, width))?
         .unwrap_or_default();
-    let zeros = || sets.iter().map(|set| vec![0.0; set.len()]).collect();
-    let values = request.optional("values", Fields::number_sets)?.unwrap_or_else(zeros);
+    let Some(values) = request.optional("values", Fields::number_sets)? else {
+        return Ok(sets.into_iter().map(|columns| Hypothesis { columns, values: None }).collect());
+    };
     if !sets.iter().map(Vec::len).eq(values.iter().map(Vec::len))
         || !values.iter().flatten().all(|value| value.is_finite())
     {
@@ -101,47 +132,35 @@ fn hypotheses(request: &Fields, width: usize) -> Outcome<Vec<Hypothesis>> {
     Ok(sets
         .into_iter()
         .zip(values)
-        .map(|(set, values)| set.into_iter().zip(values).collect())
+        .map(|(columns, values)| Hypothesis { columns, values: Some(values) })
         .collect())
 }
 
-fn limits(
-    fit: &LikelihoodFit,
-    columns: &[usize],
-    chi_squared: f64,
-    runner: &Runner,
-) -> Result<Vec<Option<Limit>>> {
-    runner.map(2 * columns.len(), fit.refit_cost(), |index, runner| {
-        let (column, side) = (columns[index / 2], [Side::Lower, Side::Upper][index % 2]);
-        fit.model.position(column).map(|_| fit.limit(column, side, chi_squared, runner)).transpose()
-    })
+// `request` holds the positions of free `coefficients`, `chi_squared` and the number of `points`.
+#[extendr]
+fn rust_profile(model: List, recipe: List, request: List, host: List) -> Outcome<List> {
+    let (data, request) = (read_data(&model)?, Fields::new(&request));
+    let (likelihood, sample) = (recipe::likelihood(&Fields::new(&recipe), &data)?, data.sample());
+    let columns = request.indices("coefficients", data.design.width())?;
+    let (chi_squared, points) = (request.number("chi_squared")?, request.count("points")?);
+    let traces = host::run(host, |runner| {
+        let fit = likelihood.fit(&sample, None, runner)?;
+        runner.map(columns.len(), points * fit.refit_cost(), |index, runner| {
+            fit.trace(columns[index], chi_squared, points, runner)
+        })
+    })?;
+    Ok(list!(
+        lower = doubles(traces.iter().map(|trace| trace.limits[0].value)),
+        upper = doubles(traces.iter().map(|trace| trace.limits[1].value)),
+        value = doubles(Vec::from_iter(traces.iter().flat_map(|trace| trace.values.clone()))),
+        statistic =
+            doubles(Vec::from_iter(traces.iter().flat_map(|trace| trace.statistics.clone())))
+    ))
 }
 
-fn tests(
-    fit: &LikelihoodFit,
-    hypotheses: &[Hypothesis],
-    with_coefficients: bool,
-    runner: &Runner,
-) -> Result<Vec<Verdict>> {
-    runner.map(hypotheses.len(), fit.refit_cost(), |index, runner| {
-        let constraints = fit.model.holding(hypotheses[index].iter().copied());
-        let restricted = fit.restricted(
-            &constraints,
-            if with_coefficients { Goal::Position } else { Goal::Value },
-            runner,
-        )?;
-        let coefficients =
-            if with_coefficients { fit.model.coefficients(&restricted.theta) } else { Vec::new() };
-        Ok((fit.test_against(&constraints, &restricted), coefficients))
-    })
-}
-
-fn precision(
-    model: &FullRankModel,
-    theta: Vec<f64>,
-    kind: InformationKind,
-    data: &rarelogit_core::data::Data,
-) -> List {
+/// `tau` augments the information.
+fn precision(model: &FullRankModel, theta: Vec<f64>, tau: Option<f64>, data: &Data) -> List {
+    let kind = tau.map_or(InformationKind::Fisher, |tau| InformationKind::Augmented { tau });
     let precision = Precision::new(model, theta);
     let (covariance, per_trial) = (precision.covariance(kind), precision.leverages());
     let columns: Vec<&[f64]> =
@@ -168,15 +187,15 @@ fn rust_precision(
     if coefficients.len() != data.design.width() {
         return Err(Failure::malformed("coefficients"));
     }
-    let (sample, prior) = (data.sample(), recipe::likelihood(&recipe, &data)?.prior);
-    let model = host::run(host, |runner| FullRankModel::full(&sample, &prior, runner))?;
-    let model = model.hold(recipe::held(&recipe, &data)?);
-    let kind = if tau > 0.0 { InformationKind::Augmented { tau } } else { InformationKind::Fisher };
-    Ok(precision(&model, model.theta(coefficients), kind, &data))
+    let (sample, likelihood) = (data.sample(), recipe::likelihood(&recipe, &data)?);
+    let model = host::run(host, |runner| FullRankModel::full(&sample, &likelihood.prior, runner))?;
+    let model = model.hold(&likelihood.held);
+    Ok(precision(&model, model.theta(coefficients), (tau > 0.0).then_some(tau), &data))
 }
 
 extendr_module! {
     mod infer;
     fn rust_infer;
     fn rust_precision;
+    fn rust_profile;
 }

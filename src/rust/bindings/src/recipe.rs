@@ -1,7 +1,8 @@
 //! Reads the list in which R describes a method. Column positions count predictors from 1.
 //!
-//! * `method = "likelihood"`: `tau`, `correction`, and optionally `selection`, a list of `direction`,
-//!   `threshold`, and per term `columns`, `margins` and the positions `fixed`.
+//! * `method = "likelihood"`: `tau`, `correction`; optionally `held`, and `selection`, a list of
+//!   `direction`, `threshold`, per term `columns`, `margins` and the positions `fixed`, and optionally
+//!   `method`, `most_steps` and `keeps_prior`.
 //! * `method = "logf"`: the same, and `m` for each predictor.
 //! * `method = "heuristic"`: `fallback`.
 //! * `method = "enet"`: `alpha`, `standardize`, `extend`; optionally `factors`, `lower` with `upper`;
@@ -13,6 +14,7 @@
 
 use rarelogit_core::data::Data;
 use rarelogit_core::data::folds::Folds;
+use rarelogit_core::infer::test::TestMethod;
 use rarelogit_core::likelihood::measure::Measure;
 use rarelogit_core::method::Method;
 use rarelogit_core::method::heuristic::Fallback;
@@ -43,19 +45,39 @@ pub fn method(recipe: &Fields, data: &Data) -> Outcome<Method> {
 pub fn likelihood(recipe: &Fields, data: &Data) -> Outcome<LikelihoodMethod> {
     let corrections =
         [("none", Correction::None), ("flic", Correction::Flic), ("flac", Correction::Flac)];
-    let prior = match recipe.optional("m", Fields::numbers)? {
-        Some(m) if m.len() != predictors(data) => return Err(Failure::malformed("m")),
-        Some(m) => Prior::LogF(LogF::new(data.intercept.then_some(0.0).into_iter().chain(m))),
-        None => Prior::with_tau(recipe.number("tau")?),
-    };
-    Ok(LikelihoodMethod { prior, correction: recipe.choice("correction", &corrections)? })
+    let prior = prior(recipe, data.intercept, predictors(data))?;
+    Ok(LikelihoodMethod {
+        prior,
+        correction: recipe.choice("correction", &corrections)?,
+        held: held(recipe, data)?,
+    })
+}
+
+pub fn prior(recipe: &Fields, intercept: bool, predictors: usize) -> Outcome<Prior> {
+    match recipe.optional("m", Fields::numbers)? {
+        Some(m) if m.len() != predictors => Err(Failure::malformed("m")),
+        Some(m) => Ok(Prior::LogF(LogF::new(intercept.then_some(0.0).into_iter().chain(m)))),
+        None => Ok(Prior::with_tau(recipe.number("tau")?)),
+    }
 }
 
 /// The `positions` among all coefficients, and the `values`, of those that `held` fixes.
-pub fn held(recipe: &Fields, data: &Data) -> Outcome<Vec<(usize, f64)>> {
+fn held(recipe: &Fields, data: &Data) -> Outcome<Vec<(usize, f64)>> {
     let Some(held) = recipe.optional("held", Fields::list)? else { return Ok(Vec::new()) };
     let positions = held.indices("positions", data.design.width())?;
     Ok(positions.into_iter().zip(held.numbers("values")?).collect())
+}
+
+/// The `method` of a request or selection; by default the profile.
+pub fn test_method(fields: &Fields) -> Outcome<TestMethod> {
+    let methods = [
+        ("auto", TestMethod::Auto),
+        ("profile", TestMethod::Profile),
+        ("exact", TestMethod::Exact),
+    ];
+    Ok(fields
+        .optional("method", |fields, name| fields.choice(name, &methods))?
+        .unwrap_or(TestMethod::Profile))
 }
 
 pub fn predictors(data: &Data) -> usize {
@@ -90,6 +112,9 @@ fn selected_likelihood(recipe: &Fields, data: &Data) -> Outcome<Method> {
         )?,
         threshold: selection.number("threshold")?,
         terms: columns.into_iter().zip(margins).enumerate().map(term).collect(),
+        test: test_method(&selection)?,
+        most_steps: selection.optional("most_steps", Fields::count)?.unwrap_or(usize::MAX),
+        keeps_prior: selection.optional("keeps_prior", Fields::flag)?.unwrap_or(false),
     };
     Ok(Method::Stepwise(likelihood(recipe, data)?, stepwise))
 }

@@ -4,7 +4,6 @@ use faer::Mat;
 
 use crate::matrix::linalg::{Cholesky, product};
 use crate::solve::basis::FullRankModel;
-use crate::solve::newton::Constraints;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum InformationKind {
@@ -53,8 +52,8 @@ impl<'a> Precision<'a> {
         };
         let mut half = &root * self.model.basis.transpose();
         // In these whitened coordinates, holding coefficients is an orthogonal projection.
-        let normals = self.model.held.normals.iter().map(|normal| product(&root, normal));
-        let held = Constraints { normals: normals.collect(), ..self.model.held.clone() };
+        let mut held = self.model.held_constraints();
+        held.normals.iter_mut().for_each(|normal| *normal = product(&root, normal));
         for column in 0..half.ncols() {
             if self.model.is_free(column) {
                 held.confine(half.col_as_slice_mut(column), <[f64]>::to_vec);

@@ -1,7 +1,11 @@
 //! Inference for maximised likelihoods.
 
+pub mod coefficient;
 pub mod covariance;
+pub mod exact;
+pub mod inference;
 pub mod pool;
 pub mod profile;
 pub mod scan;
 pub mod test;
+pub mod trace;

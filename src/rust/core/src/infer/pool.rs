@@ -1,77 +1,101 @@
 //! Combines the likelihood profiles of fits to multiply imputed data (Heinze, Ploner and Beyea's
-//! CLIP). Each profile defines a distribution function, and the pooled one is their mean.
+//! CLIP). Each profile, or exact test, defines a distribution function, and the pooled one is their mean.
 
 use std::f64::consts::SQRT_2;
 
-use statrs::function::erf::erfc_inv;
-
+use super::coefficient::Coefficient;
 use super::covariance::{InformationKind, Precision};
+use super::inference::Inference;
 use super::profile::Side;
-use crate::base::error::{Error, Result};
+use super::test::{TestKind, normal_deviate};
+use crate::base::error::Result;
+use crate::base::root::RootSearch;
 use crate::base::runner::Runner;
-use crate::solve::fit::LikelihoodFit;
-
-const MAX_STEPS: usize = 200;
 
 /// How far the pooled tail at a limit may be from its target, as a normal deviate.
 const TOLERANCE: f64 = 1e-7;
 
+/// In steps. A limit beyond that counts as infinite.
+const REACH: f64 = 1e3;
+
 /// One coefficient's profile in one fit.
-struct Profile<'a> {
-    fit: &'a LikelihoodFit<'a>,
-    column: usize,
-    estimate: f64,
+enum Profile<'a> {
+    Tested(Box<Coefficient<'a>>),
     /// FLIC's intercept maximises no joint likelihood, so its profile is the quadratic one.
-    wald_error: Option<f64>,
+    Wald {
+        estimate: f64,
+        error: f64,
+    },
 }
 
 impl<'a> Profile<'a> {
-    fn new(fit: &'a LikelihoodFit<'a>, column: usize) -> Self {
-        let wald_error = (column == 0 && fit.intercept_shift.is_some()).then(|| {
-            let precision = Precision::new(&fit.model, fit.theta());
-            precision.covariance(InformationKind::Fisher)[(0, 0)].sqrt()
-        });
-        Self { fit, column, estimate: fit.coefficients()[column], wald_error }
+    fn new(inference: &'a Inference, column: usize, runner: &Runner) -> Result<Option<Self>> {
+        let fit = inference.fit;
+        if column > 0 || fit.intercept_shift.is_none() {
+            return Ok(inference.coefficient(column, runner)?.map(Box::new).map(Self::Tested));
+        }
+        let covariance =
+            Precision::new(&fit.model, fit.theta()).covariance(InformationKind::Fisher);
+        Ok(Some(Self::Wald { estimate: fit.coefficients()[0], error: covariance[(0, 0)].sqrt() }))
     }
 
-    fn signed_root(&self, value: f64, runner: &Runner) -> Result<f64> {
-        if let Some(error) = self.wald_error {
-            return Ok((value - self.estimate) / error);
+    fn deviate(&self, value: f64, runner: &Runner) -> Result<f64> {
+        match self {
+            Self::Tested(coefficient) => coefficient.deviate(value, runner),
+            Self::Wald { estimate, error } => Ok((value - estimate) / error),
         }
-        let test = self.fit.test(&self.fit.model.holding([(self.column, value)]), runner)?;
-        Ok(test.statistic.sqrt().copysign(value - self.estimate))
     }
 
     fn limit(&self, side: Side, deviate: f64, runner: &Runner) -> Result<f64> {
-        match self.wald_error {
-            Some(error) => Ok(self.estimate + outward(side) * deviate * error),
-            None => Ok(self.fit.limit(self.column, side, deviate * deviate, runner)?.value),
+        match self {
+            Self::Tested(coefficient) => {
+                Ok(coefficient.limit(side, deviate * deviate, runner)?.value)
+            }
+            Self::Wald { estimate, error } => Ok(estimate + side.sign() * deviate * error),
         }
     }
 }
 
-fn outward(side: Side) -> f64 {
-    if side == Side::Upper { 1.0 } else { -1.0 }
+pub struct PooledProfile<'a> {
+    profiles: Vec<Profile<'a>>,
+    /// A standard error by which to step.
+    scale: f64,
 }
-
-pub struct PooledProfile<'a>(Vec<Profile<'a>>);
 
 impl<'a> PooledProfile<'a> {
     /// `None` unless every fit can estimate the column's coefficient.
-    pub fn new(fits: &'a [LikelihoodFit<'a>], column: usize) -> Option<Self> {
-        let profile = |fit: &'a LikelihoodFit<'a>| {
-            fit.model.position(column).map(|_| Profile::new(fit, column))
-        };
-        fits.iter().map(profile).collect::<Option<_>>().map(Self)
+    pub fn new(fits: &'a [Inference], column: usize, runner: &Runner) -> Result<Option<Self>> {
+        let profiles = fits.iter().map(|inference| Profile::new(inference, column, runner));
+        let profiles = profiles.collect::<Result<Option<Vec<Profile>>>>()?;
+        Ok(profiles.map(|profiles| Self { profiles, scale: fits[0].fit.step_size(column) }))
+    }
+
+    fn coefficients(&self) -> impl Iterator<Item = &Coefficient<'a>> {
+        self.profiles.iter().filter_map(|profile| match profile {
+            Profile::Tested(coefficient) => Some(&**coefficient),
+            Profile::Wald { .. } => None,
+        })
+    }
+
+    /// Exact if it is so in any fit.
+    pub fn kind(&self) -> TestKind {
+        let is_exact = self.coefficients().any(|coefficient| coefficient.kind() == TestKind::Exact);
+        if is_exact { TestKind::Exact } else { TestKind::Profile }
+    }
+
+    /// Whether the estimate comes from the penalty alone in most fits.
+    pub fn is_penalty_only(&self) -> bool {
+        2 * self.coefficients().filter(|coefficient| coefficient.support.penalty_only).count()
+            > self.profiles.len()
     }
 
     /// The pooled probability below and above `value`, each accurate when it is tiny.
     pub fn tails(&self, value: f64, runner: &Runner) -> Result<(f64, f64)> {
-        let (mut below, mut above, weight) = (0.0, 0.0, 0.5 / self.0.len() as f64);
-        for profile in &self.0 {
-            let root = profile.signed_root(value, runner)?;
-            below += weight * libm::erfc(-root / SQRT_2);
-            above += weight * libm::erfc(root / SQRT_2);
+        let (mut below, mut above, weight) = (0.0, 0.0, 0.5 / self.profiles.len() as f64);
+        for profile in &self.profiles {
+            let deviate = profile.deviate(value, runner)?;
+            below += weight * libm::erfc(-deviate / SQRT_2);
+            above += weight * libm::erfc(deviate / SQRT_2);
         }
         Ok((below, above))
     }
@@ -82,55 +106,21 @@ impl<'a> PooledProfile<'a> {
     }
 
     pub fn limit(&self, side: Side, level: f64, runner: &Runner) -> Result<f64> {
-        let (sign, tail) = (outward(side), 0.5 * (1.0 - level));
-        let deviate = |tail: f64| SQRT_2 * erfc_inv(2.0 * tail.clamp(1e-300, 1.0 - 1e-16));
-        let (mut inner, mut outer, mut stride) = (f64::INFINITY, f64::NEG_INFINITY, 0.0_f64);
-        let mut flat = 0.0;
-        for profile in &self.0 {
-            let limit = sign * profile.limit(side, deviate(tail), runner)?;
-            if limit.is_finite() {
-                (inner, outer) = (inner.min(limit), outer.max(limit));
-                stride = stride.max(limit - sign * profile.estimate);
-            } else {
-                flat += 1.0;
-            }
-        }
+        let (sign, tail) = (side.sign(), 0.5 * (1.0 - level));
+        let deviate = |tail: f64| normal_deviate(tail.max(f64::MIN_POSITIVE).ln());
+        let limits = self.profiles.iter().map(|profile| profile.limit(side, deviate(tail), runner));
+        let mut limits = limits.collect::<Result<Vec<f64>>>()?;
+        limits.retain(|limit| limit.is_finite());
         // A profile that levels off keeps at least half of its probability beyond any value.
-        if 0.5 * flat / self.0.len() as f64 >= tail - 1e-12 {
+        let finite_share = limits.len() as f64 / self.profiles.len() as f64;
+        if 0.5 * (1.0 - finite_share) >= tail - 1e-12 {
             return Ok(sign * f64::INFINITY);
         }
-        let miss = |position: f64| {
-            let (below, above) = self.tails(sign * position, runner)?;
-            Ok(deviate(if side == Side::Upper { above } else { below }) - deviate(tail))
-        };
-        // The pooled limit lies between those of the fits, or beyond them if some are infinite.
-        for _ in 0..MAX_STEPS {
-            if flat == 0.0 || miss(outer)? >= 0.0 {
-                return Ok(sign * crossing(miss, inner, outer)?);
-            }
-            (inner, outer, stride) = (outer, outer + stride, 2.0 * stride);
-        }
-        Err(Error::NotConverged)
+        let guess = limits.iter().sum::<f64>() / limits.len() as f64;
+        let scale = limits.iter().fold(self.scale, |scale, limit| scale.max((limit - guess).abs()));
+        RootSearch { guess, scale, reach: REACH * scale, tolerance: TOLERANCE }.solve(|value| {
+            let (below, above) = self.tails(value, runner)?;
+            Ok(sign * (deviate(if side == Side::Upper { above } else { below }) - deviate(tail)))
+        })
     }
-}
-
-/// Where a rising function passes 0 between two points, by the Illinois method.
-fn crossing(function: impl Fn(f64) -> Result<f64>, low: f64, high: f64) -> Result<f64> {
-    let (mut older, mut newer) = ((low, function(low)?), (high, function(high)?));
-    if older.1 > -TOLERANCE {
-        return Ok(low);
-    }
-    if newer.1 < TOLERANCE {
-        return Ok(high);
-    }
-    for _ in 0..MAX_STEPS {
-        let position = newer.0 - newer.1 * (newer.0 - older.0) / (newer.1 - older.1);
-        let value = function(position)?;
-        if value.abs() < TOLERANCE || (newer.0 - older.0).abs() < 1e-9 * (high - low) {
-            return Ok(position);
-        }
-        older = if value * newer.1 < 0.0 { newer } else { (older.0, 0.5 * older.1) };
-        newer = (position, value);
-    }
-    Err(Error::NotConverged)
 }

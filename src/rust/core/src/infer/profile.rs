@@ -43,6 +43,22 @@ struct Search<'a> {
 }
 
 impl LikelihoodFit<'_> {
+    /// A first step along a coefficient's profile.
+    pub(super) fn step_size(&self, column: usize) -> f64 {
+        step_size(&self.model.normal(column), self.best())
+    }
+
+    fn outward_normal(&self, column: usize, side: Side) -> Vec<f64> {
+        self.model.normal(column).iter().map(|value| side.sign() * value).collect()
+    }
+
+    /// Whether the likelihood stays at its supremum however far a coefficient goes to that side.
+    pub(super) fn is_unbounded(&self, column: usize, side: Side, runner: &Runner) -> Result<bool> {
+        let Some(separation) = &self.separation else { return Ok(false) };
+        Ok(side.sign() * separation.direction[column] > f64::MIN_POSITIVE
+            || separation.is_unbounded(&self.outward_normal(column, side), runner)?)
+    }
+
     /// Where the profile deviance of an estimable column's coefficient reaches `chi_squared`.
     pub fn limit(
         &self,
@@ -52,11 +68,8 @@ impl LikelihoodFit<'_> {
         runner: &Runner,
     ) -> Result<Limit> {
         let sign = side.sign();
-        let normal: Vec<f64> = self.model.normal(column).iter().map(|value| sign * value).collect();
-        if let Some(separation) = &self.separation
-            && (sign * separation.direction[column] > f64::MIN_POSITIVE
-                || separation.is_unbounded(&normal, runner)?)
-        {
+        let normal = self.outward_normal(column, side);
+        if self.is_unbounded(column, side, runner)? {
             return Ok(Limit { value: sign * f64::INFINITY, beyond_gap: false });
         }
         let search =
@@ -99,7 +112,7 @@ impl Search<'_> {
     }
 
     fn at(&self, position: f64) -> Constraints {
-        Constraints::one(&self.normal, position).and(&self.fit.model.held)
+        Constraints::one(&self.normal, position).and(&self.fit.model.held_constraints())
     }
 
     /// Venzon and Moolgavkar's method: each step maximises a quadratic model over the other
@@ -107,6 +120,7 @@ impl Search<'_> {
     fn solve_jointly(&self, origin: &Maximum) -> Result<Option<Maximum>> {
         let objective = self.fit.model.objective();
         let (mut latest, mut secants) = (None, Secants::default());
+        let held = self.fit.model.held_constraints();
         let mut previous_error = f64::INFINITY;
         for iterations in 1..=MAX_JOINT_STEPS {
             self.runner.check()?;
@@ -114,7 +128,7 @@ impl Search<'_> {
             let inverse = InverseHessian::new(iterate, &secants);
             let [mut step, outward] = [&iterate.gradient, &self.normal].map(|gradient| {
                 let mut step = inverse.apply(gradient);
-                self.fit.model.held.confine(&mut step, |normal| inverse.apply(normal));
+                held.confine(&mut step, |normal| inverse.apply(normal));
                 step
             });
             let (variance, drift) = (dot(&self.normal, &outward), dot(&self.normal, &step));
@@ -151,7 +165,7 @@ impl Search<'_> {
     }
 
     fn profile_at(&self, position: f64, origin: &Maximum) -> Result<Maximum> {
-        self.fit.restricted_from(origin, &self.at(position), Goal::Value, self.runner)
+        self.fit.model.restricted_from(origin, &self.at(position), Goal::Value, self.runner)
     }
 
     /// Walks outward from `origin` until the profile is below the target, then closes in by false
@@ -159,12 +173,7 @@ impl Search<'_> {
     fn bracket(&self, origin: &Maximum) -> Result<Maximum> {
         let root = |value: f64| (self.fit.best().value - value).max(0.0).sqrt();
         let miss = |maximum: &Maximum| root(maximum.value) - root(self.target);
-        let variance = dot(
-            &self.normal,
-            &InverseHessian::plain(&origin.last.curvature().factor).apply(&self.normal),
-        );
-        let unit = dot(&self.normal, &self.normal).sqrt();
-        let stride = if variance > 0.0 { variance.sqrt().min(unit) } else { unit };
+        let stride = step_size(&self.normal, origin);
         let start =
             |inside: &Maximum, stride| Bracket::new(self.position(inside), miss(inside), stride);
         let (mut inside, mut bracket) = (origin.clone(), start(origin, stride));
@@ -208,4 +217,12 @@ impl Search<'_> {
         }
         Ok(false)
     }
+}
+
+/// A standard error of `normal . theta`, but at most one unit of log odds.
+fn step_size(normal: &[f64], origin: &Maximum) -> f64 {
+    let variance =
+        dot(normal, &InverseHessian::plain(&origin.last.curvature().factor).apply(normal));
+    let unit = dot(normal, normal).sqrt();
+    if variance > 0.0 { variance.sqrt().min(unit) } else { unit }
 }

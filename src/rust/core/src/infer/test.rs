@@ -1,18 +1,40 @@
-//! Likelihood-ratio tests. With a penalty, the restricted fit keeps that of the whole model.
+//! Tests as chi-squared statistics, which keep p-values too small for a double.
 
-use crate::base::error::{Error, Result};
+use std::f64::consts::{PI, SQRT_2};
+
+use statrs::function::erf::erfc_inv;
+
+use crate::base::error::Result;
 use crate::base::runner::Runner;
-use crate::matrix::linalg::{difference, dot};
 use crate::solve::fit::LikelihoodFit;
-use crate::solve::newton::{Constraints, Goal, InverseHessian, Maximum, Newton, Status};
+use crate::solve::newton::{Constraints, Goal, Maximum};
 
-/// Into how many parts a move to distant constraints is cut, if it fails in one.
-const SHORT_STEPS: u32 = 16;
+/// Which tests and limits are asked for.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TestMethod {
+    /// The profile, except where it would not hold its level.
+    Auto,
+    Profile,
+    Exact,
+}
+
+/// Which test was made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum TestKind {
+    /// The likelihood ratio, with the prior of the whole model.
+    Profile,
+    /// The mid-p test of one coefficient.
+    Exact,
+    /// The likelihood ratio of several coefficients without the prior.
+    Unpenalised,
+}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Test {
+    /// For an exact test, the chi-squared that has its p-value.
     pub statistic: f64,
     pub df: usize,
+    pub kind: TestKind,
 }
 
 impl Test {
@@ -28,121 +50,42 @@ impl Test {
 }
 
 impl LikelihoodFit<'_> {
+    /// The likelihood-ratio test.
     pub fn test(&self, constraints: &Constraints, runner: &Runner) -> Result<Test> {
         Ok(self.test_against(constraints, &self.restricted(constraints, Goal::Value, runner)?))
     }
 
     pub fn test_against(&self, constraints: &Constraints, restricted: &Maximum) -> Test {
         let statistic = (2.0 * (self.best().value - restricted.value)).max(0.0);
-        Test { statistic, df: constraints.normals.len() }
+        Test { statistic, df: constraints.normals.len(), kind: TestKind::Profile }
     }
+}
 
-    /// The highest maximum under the constraints, besides those of the model.
-    pub fn restricted(
-        &self,
-        constraints: &Constraints,
-        goal: Goal,
-        runner: &Runner,
-    ) -> Result<Maximum> {
-        let constraints = &constraints.and(&self.model.held);
-        let mut best = self.restricted_from(self.best(), constraints, goal, runner)?;
-        for origin in &self.maxima[1..] {
-            let other = self.restricted_from(origin, constraints, goal, runner)?;
-            if other.value > best.value {
-                best = other;
-            }
-        }
-        self.highest_branch(best, constraints, goal, runner)
+/// The standard normal deviate whose upper tail has this logarithm.
+pub fn normal_deviate(log_tail: f64) -> f64 {
+    const LEAST_LOG_TAIL: f64 = -600.0;
+    if log_tail > LEAST_LOG_TAIL {
+        return SQRT_2 * erfc_inv(2.0 * log_tail.exp().min(1.0 - f64::EPSILON));
     }
+    // Mills' ratio is (1 - 1 / z^2 + 3 / z^4) / z, and each round gains three digits.
+    let square = (0..4).fold(-2.0 * log_tail, |square: f64, _| {
+        let series = (3.0 / square - 1.0) / square;
+        -2.0 * (log_tail - series.ln_1p()) - (2.0 * PI * square.min(f64::MAX)).ln().min(f64::MAX)
+    });
+    square.sqrt()
+}
 
-    /// `found`, or a higher maximum under the same constraints.
-    pub(super) fn highest_branch(
-        &self,
-        mut found: Maximum,
-        constraints: &Constraints,
-        goal: Goal,
-        runner: &Runner,
-    ) -> Result<Maximum> {
-        let newton = Newton { objective: self.model.objective(), constraints, goal };
-        if self.thorough && newton.is_scant(&found.last) {
-            let unpenalised = Newton {
-                objective: newton.objective.without_prior(),
-                constraints,
-                goal: Goal::Value,
-            };
-            let far =
-                unpenalised.maximise(unpenalised.objective.at(found.theta.clone()), runner)?.theta;
-            let halfway =
-                far.iter().zip(&found.theta).map(|(far, near)| 0.5 * (far + near)).collect();
-            for start in self.plain_starts(self.best(), constraints).into_iter().chain([halfway]) {
-                let other = newton.maximise(newton.objective.at(start), runner)?;
-                if other.status == Status::Converged && other.value > found.value + 1e-6 {
-                    found = other;
-                }
-            }
-        }
-        Ok(newton.all_maxima(found, self.restarts(), runner)?.swap_remove(0))
-    }
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-    /// The maximum under the constraints that is reached from `origin`.
-    pub(super) fn restricted_from(
-        &self,
-        origin: &Maximum,
-        constraints: &Constraints,
-        goal: Goal,
-        runner: &Runner,
-    ) -> Result<Maximum> {
-        let direct = self.maximise_from(origin, constraints, goal, runner)?;
-        if direct.status != Status::Failed {
-            return Ok(direct);
+    #[test]
+    fn deviates_invert_the_tail_on_both_sides_of_underflow() {
+        for deviate in [-3.0, 0.0, 1.96, 30.0, 36.0] {
+            let log_tail = (0.5 * libm::erfc(deviate / SQRT_2)).ln();
+            assert!((normal_deviate(log_tail) - deviate).abs() < 1e-8, "{deviate}");
         }
-        // Far out, every direct start can have a singular information; short steps avoid that.
-        let mut reached = origin.clone();
-        for left in (1..=SHORT_STEPS).rev() {
-            let mut partway = constraints.clone();
-            for (value, normal) in partway.values.iter_mut().zip(&constraints.normals) {
-                *value +=
-                    (dot(normal, &reached.theta) - *value) * f64::from(left - 1) / f64::from(left);
-            }
-            reached = self.maximise_from(&reached, &partway, goal, runner)?;
-        }
-        if reached.status == Status::Failed { Err(Error::NotConverged) } else { Ok(reached) }
-    }
-
-    fn maximise_from(
-        &self,
-        origin: &Maximum,
-        constraints: &Constraints,
-        goal: Goal,
-        runner: &Runner,
-    ) -> Result<Maximum> {
-        let objective = self.model.objective();
-        let newton = Newton { objective, constraints, goal };
-        let inverse = InverseHessian::plain(&origin.last.curvature().factor);
-        let mut theta = origin.theta.clone();
-        constraints.project(&mut theta, |normal| inverse.apply(normal));
-        // A singular metric cannot reach the constraints by itself.
-        constraints.project(&mut theta, <[f64]>::to_vec);
-        let step = difference(&theta, &origin.theta);
-        let expected_drop = 0.5
-            * dot(&step, &crate::matrix::linalg::product(&origin.last.curvature().matrix, &step));
-        let mut start = objective.at(theta);
-        if start.value < origin.value - 2.0 * expected_drop - 5.0 {
-            // The quadratic prediction failed; a plain move or a fresh start may be nearer.
-            for other in self.plain_starts(origin, constraints).map(|theta| objective.at(theta)) {
-                if other.value > start.value {
-                    start = other;
-                }
-            }
-        }
-        newton.maximise(start, runner)
-    }
-
-    /// `origin` and the null model, each moved straight onto the constraints.
-    fn plain_starts(&self, origin: &Maximum, constraints: &Constraints) -> [Vec<f64>; 2] {
-        [origin.theta.clone(), self.model.null_theta()].map(|mut theta| {
-            constraints.project(&mut theta, <[f64]>::to_vec);
-            theta
-        })
+        // R's pnorm(-100, log.p = TRUE).
+        assert!((normal_deviate(-5_005.524_208_694_2) - 100.0).abs() < 1e-8);
     }
 }

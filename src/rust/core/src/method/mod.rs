@@ -12,7 +12,6 @@ use crate::data::sample::Sample;
 use crate::method::select::{Direction, Selection, Step, Stepwise};
 use crate::method::tune::boost::{Boost, TunedBoost};
 use crate::method::tune::elastic_net::{ElasticNet, TunedPath};
-use crate::penalty::Prior;
 use crate::solve::fit::{Correction, LikelihoodFit, LikelihoodMethod};
 use crate::solve::separation::Separation;
 
@@ -97,8 +96,8 @@ pub fn fit(method: &Method, sample: &Sample, rng: &mut Rng, runner: &Runner) -> 
 /// eliminations share most when the larger threshold comes first.
 pub struct Fitter<'a> {
     sample: &'a Sample<'a>,
-    full_models: Vec<(&'a Prior, LikelihoodFit<'a>)>,
-    eliminations: Vec<(&'a Prior, &'a Stepwise, Selection<'a>)>,
+    full_models: Vec<(LikelihoodMethod, LikelihoodFit<'a>)>,
+    eliminations: Vec<(&'a LikelihoodMethod, &'a Stepwise, Selection<'a>)>,
 }
 
 impl<'a> Fitter<'a> {
@@ -110,7 +109,7 @@ impl<'a> Fitter<'a> {
         let sample = self.sample;
         let (coefficients, details) = match method {
             Method::Likelihood(likelihood) => {
-                let full = self.full_model(&likelihood.prior, runner)?;
+                let full = self.full_model(likelihood, runner)?;
                 let corrected = (likelihood.correction != Correction::None)
                     .then(|| full.clone().corrected(likelihood.correction, runner));
                 let corrected = corrected.transpose()?;
@@ -118,13 +117,13 @@ impl<'a> Fitter<'a> {
                 (fit.coefficients(), Details::Likelihood(fit.into()))
             }
             Method::Stepwise(likelihood, stepwise) => {
-                let selection = self.select(&likelihood.prior, stepwise, runner)?;
+                let selection = self.select(likelihood, stepwise, runner)?;
                 let fit = selection.finish(likelihood.correction, runner)?;
                 let (included, steps) = (selection.included.clone(), selection.steps.clone());
                 (fit.coefficients(), Details::Stepwise { estimate: (&fit).into(), included, steps })
             }
             Method::Heuristic(fallback) => {
-                let ml = self.full_model(&Prior::Flat, runner)?;
+                let ml = self.full_model(&LikelihoodMethod::ML, runner)?;
                 let shrunk = heuristic::shrink(ml, sample, *fallback)?;
                 (shrunk.coefficients.clone(), Details::Heuristic { ml: ml.into(), shrunk })
             }
@@ -143,45 +142,48 @@ impl<'a> Fitter<'a> {
         Ok(Fit { coefficients, details })
     }
 
-    fn full_model(&mut self, prior: &'a Prior, runner: &Runner) -> Result<&LikelihoodFit<'a>> {
-        let known = self.full_models.iter().position(|(known, _)| *known == prior);
+    /// Without its correction.
+    fn full_model(
+        &mut self,
+        method: &LikelihoodMethod,
+        runner: &Runner,
+    ) -> Result<&LikelihoodFit<'a>> {
+        let method = LikelihoodMethod { correction: Correction::None, ..method.clone() };
+        let known = self.full_models.iter().position(|(known, _)| *known == method);
         if known.is_none() {
-            let method = LikelihoodMethod { prior: prior.clone(), correction: Correction::None };
-            self.full_models.push((prior, method.fit(self.sample, None, runner)?));
+            let fit = method.fit(self.sample, None, runner)?;
+            self.full_models.push((method, fit));
         }
         Ok(&self.full_models[known.unwrap_or(self.full_models.len() - 1)].1)
     }
 
     fn select(
         &mut self,
-        prior: &'a Prior,
-        stepwise: &'a Stepwise,
+        method: &'a LikelihoodMethod,
+        rules: &'a Stepwise,
         runner: &Runner,
     ) -> Result<&Selection<'a>> {
-        let passes_through = |(earlier_prior, earlier, _): &(&Prior, &Stepwise, Selection)| {
-            let both_backward = [earlier.direction, stepwise.direction] == [Direction::Backward; 2];
-            both_backward
-                && *earlier_prior == prior
-                && earlier.threshold >= stepwise.threshold
-                && earlier.terms == stepwise.terms
-        };
+        let passes_through =
+            |(earlier_method, earlier, _): &(&LikelihoodMethod, &Stepwise, Selection)| {
+                rules.direction == Direction::Backward
+                    && *earlier_method == method
+                    && earlier.threshold >= rules.threshold
+                    && **earlier == Stepwise { threshold: earlier.threshold, ..rules.clone() }
+            };
         let mut selection =
-            match (self.eliminations.iter().position(passes_through), stepwise.direction) {
+            match (self.eliminations.iter().position(passes_through), rules.direction) {
                 (Some(earlier), _) => self.eliminations.swap_remove(earlier).2,
                 (None, Direction::Backward) => Selection::from_full(
                     self.sample,
-                    &stepwise.terms,
-                    self.full_model(prior, runner)?.clone(),
+                    &rules.terms,
+                    self.full_model(method, runner)?.clone(),
                 ),
                 (None, Direction::Forward) => {
-                    Selection::from_fixed(self.sample, &stepwise.terms, prior, runner)?
+                    Selection::from_fixed(self.sample, &rules.terms, &method.prior, runner)?
                 }
             };
-        match stepwise.direction {
-            Direction::Backward => selection.eliminate(stepwise.threshold, runner)?,
-            Direction::Forward => selection.extend(stepwise.threshold, runner)?,
-        }
-        self.eliminations.push((prior, stepwise, selection));
+        selection.run(rules, runner)?;
+        self.eliminations.push((method, rules, selection));
         Ok(&self.eliminations[self.eliminations.len() - 1].2)
     }
 }

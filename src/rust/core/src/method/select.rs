@@ -1,16 +1,23 @@
-//! Stepwise selection of terms by (penalised) likelihood-ratio tests.
+//! Stepwise selection of terms by their tests.
 
 use faer::Mat;
 
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
-use crate::infer::test::Test;
+use crate::infer::inference::Inference;
+use crate::infer::test::{Test, TestKind, TestMethod};
 use crate::matrix::linalg::{difference, largest_size, product};
 use crate::penalty::Prior;
 use crate::solve::basis::FullRankModel;
 use crate::solve::fit::{Correction, LikelihoodFit};
 use crate::solve::newton::{Constraints, Goal};
+
+/// The Wald bound on a statistic holds along one line only, so this share of it is relied on.
+const BOUND_MARGIN: f64 = 0.95;
+
+/// Firth's penalty flattens the objective by up to this many times the mean leverage.
+const LEVERAGE_MARGIN: f64 = 3.0;
 
 /// Columns that enter and leave a model together.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,12 +45,30 @@ pub enum Direction {
     Forward,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stepwise {
     pub direction: Direction,
     /// A term belongs in the model if its p-value is at most this.
     pub threshold: f64,
     pub terms: Vec<Term>,
+    pub test: TestMethod,
+    pub most_steps: usize,
+    /// Whether a removed term stays in Jeffreys' prior, with its coefficients held at 0.
+    pub keeps_prior: bool,
+}
+
+impl Stepwise {
+    /// By likelihood-ratio tests, until no term moves.
+    pub fn new(direction: Direction, threshold: f64, terms: Vec<Term>) -> Self {
+        Self {
+            direction,
+            threshold,
+            terms,
+            test: TestMethod::Profile,
+            most_steps: usize::MAX,
+            keeps_prior: false,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -93,20 +118,49 @@ impl<'a> Selection<'a> {
             .corrected(correction, runner)
     }
 
-    /// Removes the term with the largest p-value until none is above `threshold`.
-    pub fn eliminate(&mut self, threshold: f64, runner: &Runner) -> Result<()> {
-        while let Some((step, theta)) = self.weakest(threshold, runner)? {
+    /// Takes steps until no term crosses the threshold.
+    pub fn run(&mut self, rules: &Stepwise, runner: &Runner) -> Result<()> {
+        match rules.direction {
+            Direction::Backward => self.eliminate(rules, runner),
+            Direction::Forward => self.extend(rules, runner),
+        }
+    }
+
+    /// Removes the term with the largest p-value until none is above the threshold.
+    fn eliminate(&mut self, rules: &Stepwise, runner: &Runner) -> Result<()> {
+        let untested = vec![f64::from(rules.test == TestMethod::Auto); self.terms.len()];
+        let mut unpenalised_p = untested.clone();
+        while self.steps.len() < rules.most_steps {
+            let is_fresh = unpenalised_p == untested;
+            let Some((step, theta)) = self.weakest(rules, &mut unpenalised_p, runner)? else {
+                if is_fresh {
+                    break;
+                }
+                unpenalised_p.clone_from(&untested);
+                continue;
+            };
             self.included[step.term] = false;
             self.steps.push(step);
-            let start = self.fit.model.coefficients(&theta);
-            let model = self.fit.model.narrowed(self.sample, &self.columns(), runner)?;
-            self.fit = LikelihoodFit::maximise(model, Some(&start), Goal::Value, runner)?;
+            let model = if rules.keeps_prior {
+                let zeros = self.terms[step.term].columns.iter().map(|&column| (column, 0.0));
+                self.fit.model.clone().hold(&Vec::from_iter(zeros))
+            } else {
+                self.fit.model.narrowed(self.sample, &self.columns(), runner)?
+            };
+            self.fit = refit(model, &self.fit.model.coefficients(&theta), rules, runner)?;
         }
         Ok(())
     }
 
-    /// The removable term with the largest p-value above `threshold`, and the fit without it.
-    fn weakest(&self, threshold: f64, runner: &Runner) -> Result<Option<(Step, Vec<f64>)>> {
+    /// The removable term with the largest p-value above the threshold, and the fit without it.
+    /// `unpenalised_p` remembers each term's last test from the data alone, which is made again only
+    /// if it would now be the largest.
+    fn weakest(
+        &self,
+        rules: &Stepwise,
+        unpenalised_p: &mut [f64],
+        runner: &Runner,
+    ) -> Result<Option<(Step, Vec<f64>)>> {
         let is_margin = |term: usize| {
             self.terms
                 .iter()
@@ -119,41 +173,47 @@ impl<'a> Selection<'a> {
         let mut candidates: Vec<Candidate> = removable
             .map(|term| Candidate::new(&self.fit, &covariance, term, &self.terms[term]))
             .collect();
-        candidates.sort_by(|a, b| b.wald_p_value.total_cmp(&a.wald_p_value));
-        let (mut weakest, mut to_beat) = (None, threshold);
+        let guess =
+            |candidate: &Candidate| candidate.wald_p_value.max(unpenalised_p[candidate.term]);
+        candidates.sort_by(|a, b| guess(b).total_cmp(&guess(a)));
+        let inference = Inference::new(&self.fit, self.sample, rules.test);
+        let (mut weakest, mut to_beat) = (None, rules.threshold);
         for candidate in candidates {
-            if !candidate.may_exceed(&self.fit, to_beat) {
+            let (term, may_exceed) = (candidate.term, candidate.may_exceed(&self.fit, to_beat));
+            if !may_exceed && unpenalised_p[term] <= to_beat {
+                continue;
+            }
+            let unpenalised = inference.unpenalised_test(&self.terms[term].columns, runner)?;
+            unpenalised_p[term] = unpenalised.map_or(0.0, |test| test.p_value());
+            if !may_exceed && unpenalised_p[term] <= to_beat {
                 continue;
             }
             let restricted = self.fit.restricted(&candidate.constraints, Goal::Value, runner)?;
-            let test = self.fit.test_against(&candidate.constraints, &restricted);
+            let profile = self.fit.test_against(&candidate.constraints, &restricted);
+            let test = inference.choose(&self.terms[term].columns, profile, unpenalised);
             if test.p_value() > to_beat {
                 to_beat = test.p_value();
-                weakest = Some((Step { term: candidate.term, test }, restricted.theta));
+                weakest = Some((Step { term, test }, restricted.theta));
             }
         }
         Ok(weakest)
     }
 
-    /// Adds the term with the smallest p-value while that is at most `threshold`.
-    pub fn extend(&mut self, threshold: f64, runner: &Runner) -> Result<()> {
-        loop {
+    /// Adds the term with the smallest p-value while that is at most the threshold.
+    fn extend(&mut self, rules: &Stepwise, runner: &Runner) -> Result<()> {
+        while self.steps.len() < rules.most_steps {
             let is_open = |&term: &usize| {
                 !self.included[term] && self.terms[term].margins.iter().all(|&m| self.included[m])
             };
             let open: Vec<usize> = (0..self.terms.len()).filter(is_open).collect();
             let steps = runner.map(open.len(), 3 * self.fit.refit_cost(), |index, runner| {
-                let (term, fit) = (open[index], self.fit_with(open[index], runner)?);
+                let (term, fit) = (open[index], self.fit_with(open[index], rules, runner)?);
                 // Aliasing may fall on a later term, so the gain in rank decides what is testable.
                 let gained = fit.model.columns.len() - self.fit.model.columns.len();
-                let added = self.terms[term]
-                    .columns
-                    .iter()
-                    .filter(|&&column| fit.model.position(column).is_some());
-                let test = fit.test(
-                    &fit.model.holding(added.take(gained).map(|&column| (column, 0.0))),
-                    runner,
-                )?;
+                let added =
+                    self.terms[term].columns.iter().filter(|&&column| fit.model.is_free(column));
+                let tested: Vec<usize> = added.take(gained).copied().collect();
+                let test = Inference::new(&fit, self.sample, rules.test).test(&tested, runner)?;
                 Ok(Step { term, test })
             })?;
             let stronger = |a: &Step, b: &Step| {
@@ -163,26 +223,39 @@ impl<'a> Selection<'a> {
                     .then(b.test.statistic.total_cmp(&a.test.statistic))
             };
             let strongest = steps.into_iter().filter(|step| step.test.df > 0).min_by(stronger);
-            let Some(step) = strongest.filter(|step| step.test.p_value() <= threshold) else {
-                return Ok(());
+            let Some(step) = strongest.filter(|step| step.test.p_value() <= rules.threshold) else {
+                break;
             };
-            self.fit = self.fit_with(step.term, runner)?;
+            self.fit = self.fit_with(step.term, rules, runner)?;
             self.included[step.term] = true;
             self.steps.push(step);
         }
+        Ok(())
     }
 
-    fn fit_with(&self, term: usize, runner: &Runner) -> Result<LikelihoodFit<'a>> {
+    fn fit_with(
+        &self,
+        term: usize,
+        rules: &Stepwise,
+        runner: &Runner,
+    ) -> Result<LikelihoodFit<'a>> {
         let mut included = self.included.clone();
         included[term] = true;
-        let model = FullRankModel::new(
-            self.sample,
-            &model_columns(self.sample, self.terms, &included),
-            &self.fit.model.prior,
-            runner,
-        )?;
-        LikelihoodFit::maximise(model, Some(&self.fit.coefficients()), Goal::Value, runner)
+        let columns = model_columns(self.sample, self.terms, &included);
+        let model = FullRankModel::new(self.sample, &columns, &self.fit.model.prior, runner)?;
+        refit(model, &self.fit.coefficients(), rules, runner)
     }
+}
+
+/// Accurately enough for tests. Only the automatic one needs to know of separation.
+fn refit<'a>(
+    model: FullRankModel<'a>,
+    start: &[f64],
+    rules: &Stepwise,
+    runner: &Runner,
+) -> Result<LikelihoodFit<'a>> {
+    let fit = LikelihoodFit::maximise(model, Some(start), Goal::Value, runner)?;
+    if rules.test == TestMethod::Auto { fit.examined(runner) } else { Ok(fit) }
 }
 
 /// Every column but those of excluded terms.
@@ -194,7 +267,7 @@ fn model_columns(sample: &Sample, terms: &[Term], included: &[bool]) -> Vec<usiz
     (0..present.len()).filter(|&column| present[column]).collect()
 }
 
-/// A term that might be removed, with the Wald approximation that spares most exact tests.
+/// A term that might be removed, with the Wald approximation that spares most restricted fits.
 struct Candidate {
     term: usize,
     constraints: Constraints,
@@ -210,7 +283,7 @@ impl Candidate {
         let mut theta = fit.best().theta.clone();
         let statistic =
             constraints.project_and_measure(&mut theta, |normal| product(covariance, normal));
-        let wald = Test { statistic, df: constraints.normals.len() };
+        let wald = Test { statistic, df: constraints.normals.len(), kind: TestKind::Profile };
         Self {
             term: index,
             constraints,
@@ -220,14 +293,13 @@ impl Candidate {
         }
     }
 
-    /// Whether the exact p-value could be above `p_value`. Along a step that moves no linear
+    /// Whether the likelihood ratio's p-value could be above `p_value`. Along a step that moves no linear
     /// predictor by more than `m`, the curvature falls by at most `exp(-m)`.
     fn may_exceed(&self, fit: &LikelihoodFit, p_value: f64) -> bool {
-        // The bound holds along the step only, and Firth's penalty has a curvature of its own.
         let leverage_allowance =
             2.0 * fit.model.prior.tau().unwrap_or_default() * self.step.len() as f64
                 / fit.model.likelihood.counts().total_trials();
-        let allowance = (0.95 - 3.0 * leverage_allowance).max(0.0);
+        let allowance = (BOUND_MARGIN - LEVERAGE_MARGIN * leverage_allowance).max(0.0);
         let exceeds = |reach: f64| {
             let share =
                 if reach < 1e-3 { 1.0 } else { 2.0 * (reach + (-reach).exp_m1()) / reach.powi(2) };

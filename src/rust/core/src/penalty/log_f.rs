@@ -45,7 +45,7 @@ impl LogF {
                 row.iter().copied().enumerate().filter(|(_, multiple)| *multiple != 0.0);
             Term { multiples: multiples.collect(), ..*term }
         };
-        Self(self.0.iter().map(term).collect())
+        Self(self.0.iter().filter(|term| term.column < basis.nrows()).map(term).collect())
     }
 
     /// Adds its gradient and curvature at `theta`, and returns the log density.

@@ -27,28 +27,22 @@ pub enum Correction {
 pub struct LikelihoodMethod {
     pub prior: Prior,
     pub correction: Correction,
+    /// Design columns whose coefficients have given values.
+    pub held: Vec<(usize, f64)>,
 }
 
 impl LikelihoodMethod {
-    pub const ML: Self = Self { prior: Prior::Flat, correction: Correction::None };
-    pub const FIRTH: Self =
-        Self { prior: Prior::Jeffreys { tau: 0.5 }, correction: Correction::None };
+    pub const ML: Self = Self::new(Prior::Flat);
+    pub const FIRTH: Self = Self::new(Prior::Jeffreys { tau: 0.5 });
+
+    pub const fn new(prior: Prior) -> Self {
+        Self { prior, correction: Correction::None, held: Vec::new() }
+    }
 
     /// The model of all columns. `start` may hold its coefficients.
     pub fn fit<'a>(
         &self,
         sample: &'a Sample,
-        start: Option<&[f64]>,
-        runner: &Runner,
-    ) -> Result<LikelihoodFit<'a>> {
-        self.fit_holding(sample, &[], start, runner)
-    }
-
-    /// Likewise, with the coefficients of some columns held at given values.
-    pub fn fit_holding<'a>(
-        &self,
-        sample: &'a Sample,
-        held: &[(usize, f64)],
         start: Option<&[f64]>,
         runner: &Runner,
     ) -> Result<LikelihoodFit<'a>> {
@@ -60,7 +54,7 @@ impl LikelihoodMethod {
         if !self.prior.keeps_maximum_finite() {
             sample.counts.require_both_outcomes()?;
         }
-        let model = FullRankModel::full(sample, &self.prior, runner)?.hold(held.iter().copied());
+        let model = FullRankModel::full(sample, &self.prior, runner)?.hold(&self.held);
         LikelihoodFit::new(model, start, runner)?.corrected(self.correction, runner)
     }
 }
@@ -82,11 +76,7 @@ pub struct LikelihoodFit<'a> {
 impl<'a> LikelihoodFit<'a> {
     /// `start` holds coefficients on the original scale, from a similar fit.
     pub fn new(model: FullRankModel<'a>, start: Option<&[f64]>, runner: &Runner) -> Result<Self> {
-        let mut fit = Self::maximise(model, start, Goal::Position, runner)?;
-        if fit.best().status == Status::Diverging {
-            fit.examine_divergence(runner)?;
-        }
-        Ok(fit)
+        Self::maximise(model, start, Goal::Position, runner)?.examined(runner)
     }
 
     pub fn corrected(mut self, correction: Correction, runner: &Runner) -> Result<Self> {
@@ -119,9 +109,10 @@ impl<'a> LikelihoodFit<'a> {
         goal: Goal,
         runner: &Runner,
     ) -> Result<Self> {
-        let newton = Newton { objective: model.objective(), constraints: &model.held, goal };
+        let constraints = &model.held_constraints();
+        let newton = Newton { objective: model.objective(), constraints, goal };
         let from = |mut theta: Vec<f64>| {
-            model.held.project(&mut theta, <[f64]>::to_vec);
+            constraints.project(&mut theta, <[f64]>::to_vec);
             newton.maximise(newton.objective.at(theta), runner)
         };
         let first = match start.map(|start| from(model.theta(start))).transpose()? {
@@ -137,15 +128,33 @@ impl<'a> LikelihoodFit<'a> {
         Ok(Self { model, maxima, separation: None, intercept_shift: None, thorough })
     }
 
-    /// An extreme but finite estimate looks like separation until the iteration is continued.
-    fn examine_divergence(&mut self, runner: &Runner) -> Result<()> {
+    /// With any separation found. An extreme but finite estimate looks like separation until the
+    /// iteration is continued.
+    pub fn examined(mut self, runner: &Runner) -> Result<Self> {
+        if self.best().status != Status::Diverging || self.separation.is_some() {
+            return Ok(self);
+        }
         self.separation = Separation::find(&self.model, &self.best().last.point, runner)?;
         if self.separation.is_none() {
-            let (objective, constraints) = (self.model.objective(), &self.model.held);
+            let (objective, constraints) = (self.model.objective(), &self.model.held_constraints());
             let newton = Newton { objective, constraints, goal: Goal::FinitePosition };
             self.maxima[0] = newton.maximise(objective.at(self.best().theta.clone()), runner)?;
         }
-        if self.best().status == Status::Failed { Err(Error::NotConverged) } else { Ok(()) }
+        if self.best().status == Status::Failed { Err(Error::NotConverged) } else { Ok(self) }
+    }
+
+    /// Whether Firth's pseudo-events shape the estimate, through the prior or as FLAC's rows.
+    pub fn has_pseudo_events(&self) -> bool {
+        self.model.prior.tau().is_some() || self.model.design.width() > self.model.columns.len()
+    }
+
+    pub fn is_penalised(&self) -> bool {
+        self.has_pseudo_events() || self.model.prior != Prior::Flat
+    }
+
+    /// Whether separation leaves a column's coefficient without a finite estimate.
+    pub fn is_infinite(&self, column: usize) -> bool {
+        self.separation.as_ref().is_some_and(|separation| separation.direction[column] != 0.0)
     }
 
     pub fn restarts(&self) -> Restarts<'_> {

@@ -7,4 +7,5 @@ pub mod intercept;
 pub mod newton;
 pub mod path;
 pub mod restarts;
+mod restricted;
 pub mod separation;

@@ -4,6 +4,7 @@ use rarelogit_core::base::error::Error;
 use rarelogit_core::base::random::stream;
 use rarelogit_core::base::runner::Runner;
 use rarelogit_core::data::folds::Folds;
+use rarelogit_core::infer::test::TestMethod;
 use rarelogit_core::likelihood::measure::Measure;
 use rarelogit_core::method::heuristic::Fallback;
 use rarelogit_core::method::select::{Direction, Stepwise, Term};
@@ -138,9 +139,8 @@ fn any_small_matrix_gives_finite_coefficients_or_a_named_refusal() {
         let folds = Folds::Stratified { count: 3, repeats: 1 };
         let tuning = Tuning { folds: folds.clone(), measure: Measure::Deviance, rule: Rule::Best };
         let stepwise = |direction| Stepwise {
-            direction,
-            threshold: 0.157,
-            terms: Term::one_per_predictor(problem.columns.len()),
+            test: TestMethod::Auto,
+            ..Stepwise::new(direction, 0.157, Term::one_per_predictor(problem.columns.len()))
         };
         let mut methods = methods();
         methods.extend([0.0, 1.0].map(|alpha| net(alpha, Grid::DEFAULT, Some(tuning.clone()))));

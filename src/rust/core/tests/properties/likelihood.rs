@@ -3,7 +3,7 @@
 use rarelogit_core::base::random::stream;
 use rarelogit_core::base::runner::Runner;
 use rarelogit_core::infer::profile::Side;
-use rarelogit_core::method::select::{Selection, Term};
+use rarelogit_core::method::select::{Direction, Selection, Stepwise, Term};
 use rarelogit_core::solve::basis::FullRankModel;
 use rarelogit_core::solve::fit::{LikelihoodFit, LikelihoodMethod};
 use rarelogit_core::solve::newton::{Constraints, Goal, Newton, Status};
@@ -142,7 +142,7 @@ fn backward_elimination_equals_testing_every_term() {
         let (sample, terms) = (data.sample(), Term::one_per_predictor(data.design.width() - 1));
         let mut selection =
             Selection::from_full(&sample, &terms, likelihood.fit(&sample, None, runner).unwrap());
-        selection.eliminate(0.157, runner).unwrap();
+        selection.run(&Stepwise::new(Direction::Backward, 0.157, terms.clone()), runner).unwrap();
 
         let mut columns = data.design.all_columns();
         for step in selection.steps.iter().map(Some).chain([None]) {

@@ -53,6 +53,8 @@ fn risks(objective: Objective, theta: &[f64]) -> Vec<f64> {
 pub struct Expansion {
     centre: Vec<f64>,
     cubic: Cubic,
+    /// With the prior's curvature. It measures the distance from the centre.
+    precision: Mat<f64>,
     /// What the information's second derivatives add to the Hessian of Jeffreys' prior.
     prior_curvature: Mat<f64>,
     /// The squared distance from the centre, in standard errors, within which the bound holds.
@@ -73,6 +75,7 @@ impl Expansion {
             cubic: Cubic::new(objective, centre),
             prior_curvature: design
                 .gram(&design.all_columns(), &Vec::from_iter(rows.map(curvature))),
+            precision: point.information.matrix,
             // The quartic term is at most the largest variance times the distance to the fourth, over 24.
             reach: (24.0 * ERROR_BOUND / largest_size(&variances)).sqrt(),
         }
@@ -129,7 +132,7 @@ impl Likelihood for Expanded<'_> {
     ) -> f64 {
         let step = difference(theta, &self.whole.centre);
         let order = step.len();
-        if dot(&step, &product(&self.whole.cubic.information, &step)) > self.whole.reach {
+        if dot(&step, &product(&self.whole.precision, &step)) > self.whole.reach {
             self.strayed.store(true, Relaxed);
         }
         let Derivatives { residuals, weights, score, mut gram } = out;

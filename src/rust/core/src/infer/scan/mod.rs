@@ -1,25 +1,31 @@
-//! One adjusted Firth fit, with limits and a test, for each of many exposures.
+//! One adjusted, penalised fit, with limits and a test, for each of many exposures.
 //!
 //! A rare exposure barely moves the covariates' coefficients, so the unexposed rows enter through an
 //! expansion about the shared fit. Where that could err, the exposure is fitted on all rows.
 
 mod expansion;
+mod null;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
 use self::expansion::Expansion;
-use super::profile::Side;
+use self::null::{FromExposedRows, NullFit};
+use super::coefficient::{Coefficient, Report, Request};
+use super::exact::{HeldFits, Totals};
+use super::inference::Inference;
+use super::test::TestMethod;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
 use crate::data::{Counts, Data, Input, Observation};
 use crate::likelihood::Binomial;
 use crate::matrix::column::Column;
 use crate::matrix::design::{Dense, Design, padded};
+use crate::matrix::linalg::dot;
 use crate::penalty::Prior;
 use crate::solve::basis::FullRankModel;
-use crate::solve::fit::{Correction, LikelihoodFit, LikelihoodMethod};
-use crate::solve::newton::{Goal, Objective};
+use crate::solve::fit::{LikelihoodFit, LikelihoodMethod};
+use crate::solve::newton::{Goal, InverseHessian, Objective};
 
 /// The expansion's size grows as the cube of the number of covariates.
 const WIDEST_EXPANSION: usize = 60;
@@ -27,9 +33,20 @@ const WIDEST_EXPANSION: usize = 60;
 #[derive(Clone, Copy, Debug)]
 pub struct Effect {
     pub estimate: f64,
-    pub lower: f64,
-    pub upper: f64,
-    pub statistic: f64,
+    pub standard_error: f64,
+    pub report: Report,
+    pub caveat: Option<Caveat>,
+}
+
+/// What a single fit would warn of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Caveat {
+    OneClass,
+    Separation,
+    InPieces,
+    SeveralMaxima,
+    /// Leaving out the rows in which the exposure is missing has aliased a covariate.
+    LostCovariate,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,20 +58,26 @@ pub enum Skipped {
     TooFewRows,
 }
 
-/// Counts are of trials whose exposure is known; exposed means not 0.
 #[derive(Clone, Copy, Debug)]
-pub struct Finding {
+pub struct ExposureResult {
     pub effect: std::result::Result<Effect, Skipped>,
+    /// The trials whose exposure is known.
     pub used: f64,
-    pub exposed: f64,
-    pub exposed_events: f64,
+    /// Where the exposure is not 0. Events are expected from the covariates alone.
+    pub exposed: Totals,
 }
 
-#[derive(Clone, Copy)]
+pub struct ScanResult {
+    pub exposures: Vec<ExposureResult>,
+    /// The design columns of the covariates that are not aliased.
+    pub covariates: Vec<usize>,
+}
+
 pub struct Scan {
-    /// Above 0.
-    pub tau: f64,
-    pub chi_squared: f64,
+    /// Not flat. The exposure is the last design column.
+    pub prior: Prior,
+    pub method: TestMethod,
+    pub request: Request,
 }
 
 /// An exposure on the observations that have weight.
@@ -63,58 +86,55 @@ struct Exposure {
     missing: Vec<usize>,
 }
 
+impl Exposure {
+    /// The exposed observations, and then those with a missing value.
+    fn removed(&self) -> impl Iterator<Item = usize> {
+        self.non_zero.iter().map(|entry| entry.0).chain(self.missing.iter().copied())
+    }
+}
+
 struct Shared<'a> {
-    scan: Scan,
+    scan: &'a Scan,
     input: &'a Input<'a>,
     data: &'a Data,
     fit: LikelihoodFit<'a>,
+    null: NullFit<'a>,
     expansion: Option<Expansion>,
     weighted_rows: usize,
+    total: Totals,
 }
 
 impl Scan {
     /// `input` holds the covariates. An exposure is NaN where it is missing.
-    pub fn run(self, input: &Input, exposures: &[Column], runner: &Runner) -> Result<Vec<Finding>> {
-        if self.tau <= 0.0 {
-            return Err(Error::Invalid("`tau` must be above 0."));
-        }
+    pub fn run(&self, input: &Input, exposures: &[Column], runner: &Runner) -> Result<ScanResult> {
         exposures.iter().try_for_each(|column| column.check_shape(input.trials.len()))?;
         let data = &Data::new(input)?;
         let sample = data.sample();
-        let fit = self.likelihood().fit(&sample, None, runner)?;
-        let is_simple =
-            fit.maxima.len() == 1 && (1..=WIDEST_EXPANSION).contains(&fit.theta().len());
-        let expansion = is_simple.then(|| Expansion::new(fit.model.objective(), &fit.theta()));
-        let (cost, weighted_rows) =
-            (fit.refit_cost(), input.trials.iter().filter(|&&trials| trials > 0.0).count());
-        let shared = Shared { scan: self, input, data, fit, expansion, weighted_rows };
-        runner.map(exposures.len(), cost, |index, runner| shared.examine(&exposures[index], runner))
-    }
-
-    fn likelihood(self) -> LikelihoodMethod {
-        LikelihoodMethod { prior: Prior::with_tau(self.tau), correction: Correction::None }
-    }
-
-    /// Of the last column, whose values were divided by `scale`.
-    fn effect(self, fit: &LikelihoodFit, scale: f64, runner: &Runner) -> Result<Effect> {
-        let column = fit.model.basis.nrows() - 1;
-        let limit = |side| {
-            fit.limit(column, side, self.chi_squared, runner).map(|limit| limit.value / scale)
+        let fit = LikelihoodMethod::new(self.prior.clone()).fit(&sample, None, runner)?;
+        let is_simple = fit.maxima.len() == 1
+            && fit.separation.is_none()
+            && (1..=WIDEST_EXPANSION).contains(&fit.theta().len());
+        let (cost, covariates) = (fit.refit_cost(), fit.model.columns.clone());
+        let null = NullFit::new(data, &fit, runner)?;
+        let shared = Shared {
+            scan: self,
+            input,
+            data,
+            expansion: is_simple.then(|| Expansion::new(fit.model.objective(), &fit.theta())),
+            weighted_rows: input.trials.iter().filter(|&&trials| trials > 0.0).count(),
+            total: null.totals(0..input.trials.len()),
+            null,
+            fit,
         };
-        Ok(Effect {
-            estimate: fit.coefficients()[column] / scale,
-            lower: limit(Side::Lower)?,
-            upper: limit(Side::Upper)?,
-            statistic: fit.test(&fit.model.holding([(column, 0.0)]), runner)?.statistic,
-        })
+        let examine = |index: usize, runner: &Runner| shared.examine(&exposures[index], runner);
+        Ok(ScanResult { exposures: runner.map(exposures.len(), cost, examine)?, covariates })
     }
 }
 
 impl Shared<'_> {
-    fn examine(&self, column: &Column, runner: &Runner) -> Result<Finding> {
-        let Input { events, trials, .. } = self.input;
+    fn examine(&self, column: &Column, runner: &Runner) -> Result<ExposureResult> {
         let mut exposure = Exposure { non_zero: Vec::new(), missing: Vec::new() };
-        column.for_each_non_zero(|row, value| match trials[row] > 0.0 {
+        column.for_each_non_zero(|row, value| match self.input.trials[row] > 0.0 {
             true if value.is_nan() => exposure.missing.push(row),
             true => exposure.non_zero.push((row, value)),
             false => (),
@@ -123,49 +143,40 @@ impl Shared<'_> {
         let values = || exposure.non_zero.iter().map(|entry| entry.1);
         let is_constant = values().all(|value| value == exposure.non_zero[0].1)
             && [0, known].contains(&values().len());
-        let used = self.fit.model.likelihood.counts().total_trials()
-            - exposure.missing.iter().map(|&row| trials[row]).sum::<f64>();
-        let effect = if values().any(f64::is_infinite) {
+        let mut used = self.total;
+        used.add(-1.0, self.null.totals(exposure.missing.iter().copied()));
+        let mut effect = if values().any(f64::is_infinite) {
             Err(Skipped::NonFinite)
-        } else if known.max(used as usize) <= self.data.design.width() {
+        } else if known.max(used.trials as usize) <= self.data.design.width() {
             Err(Skipped::TooFewRows)
         } else if is_constant {
             Err(Skipped::Constant)
+        } else if let Some(effect) = self.on_exposed_rows(&exposure, runner) {
+            Ok(effect)
         } else {
-            match self
-                .on_exposed_rows(&exposure, runner)
-                .map_or_else(|| self.on_all_rows(&exposure, runner), |effect| Ok(Some(effect)))
-            {
+            match self.on_all_rows(&exposure, runner) {
                 Err(Error::NotConverged) => Err(Skipped::NotConverged),
                 effect => effect?.ok_or(Skipped::Aliased),
             }
         };
-        let exposed_sum =
-            |counts: &[f64]| exposure.non_zero.iter().map(|&(row, _)| counts[row]).sum();
-        Ok(Finding {
-            effect,
-            used,
-            exposed: exposed_sum(trials),
-            exposed_events: exposed_sum(events),
-        })
+        if let (Ok(effect), true) = (&mut effect, used.events == 0.0 || used.events == used.trials)
+        {
+            effect.caveat = Some(Caveat::OneClass);
+        }
+        let exposed = self.null.totals(exposure.non_zero.iter().map(|entry| entry.0));
+        Ok(ExposureResult { effect, used: used.trials, exposed })
     }
 
     /// `None` where the expansion does not serve.
     fn on_exposed_rows(&self, exposure: &Exposure, runner: &Runner) -> Option<Effect> {
         let (expansion, shared) = (self.expansion.as_ref()?, &self.fit.model);
         let (width, exposed) = (shared.design.width(), exposure.non_zero.len());
-        let removed: Vec<usize> = exposure
-            .non_zero
-            .iter()
-            .map(|entry| entry.0)
-            .chain(exposure.missing.iter().copied())
-            .collect();
+        let removed = exposed + exposure.missing.len();
         // Leaving rows out moves the fit by about this much.
-        if (removed.len() * width) as f64 > expansion.reach * self.weighted_rows as f64 {
+        if (removed * width) as f64 > expansion.reach * self.weighted_rows as f64 {
             return None;
         }
-        let units: Vec<Observation> =
-            removed.iter().map(|&row| self.data.observations[row]).collect();
+        let units: Vec<Observation> = exposure.removed().map(|row| self.data.observations[row]).collect();
         let covariates: Vec<Vec<f64>> =
             units.iter().map(|unit| shared.design.row(unit.row as usize)).collect();
         let scale = exposure.non_zero.iter().fold(0.0, |largest, entry| entry.1.abs().max(largest));
@@ -176,26 +187,25 @@ impl Shared<'_> {
             let design = Dense::from_columns(rows, columns, |j, out| {
                 (0..rows).for_each(|i| out[i] = value(i, j))
             });
-            let mut offset: Vec<f64> = units[..rows]
-                .iter()
-                .map(|unit| shared.likelihood.offset()[unit.row as usize])
-                .collect();
+            let mut offset: Vec<f64> =
+                units[..rows].iter().map(|unit| self.data.offset[unit.row as usize]).collect();
             offset.resize(padded(rows), 0.0);
             let renumbered =
                 units[..rows].iter().zip(0..).map(|(unit, row)| Observation { row, ..*unit });
             let counts = Cow::Owned(Counts::tally(padded(rows), renumbered));
             (Design::Dense(design), Binomial { counts, offset: Cow::Owned(offset) })
         };
-        let (removed, explicit) = (leading(removed.len(), width), leading(exposed, width + 1));
-        let background = Arc::new(
+        let (removed, explicit) = (leading(removed, width), leading(exposed, width + 1));
+        let likelihood = Arc::new(
             expansion.replacing(Objective::unpenalised(&removed.0, &removed.1), explicit.1),
         );
-        let model = FullRankModel::as_given(explicit.0, background.clone(), shared.prior.clone());
-        let start = [self.fit.theta(), vec![0.0]].concat();
-        let fit = LikelihoodFit::maximise(model, Some(&start), Goal::Position, runner).ok()?;
+        let model = shared.extended(explicit.0, likelihood.clone(), &self.scan.prior, scale);
+        let fit =
+            LikelihoodFit::maximise(model, Some(&self.start()), Goal::Position, runner).ok()?;
+        let source = FromExposedRows { null: &self.null, exposure, covariates: &covariates };
         let effect =
-            (!background.has_strayed()).then(|| self.scan.effect(&fit, scale, runner).ok())?;
-        effect.filter(|_| !background.has_strayed())
+            (!likelihood.has_strayed()).then(|| self.effect(&fit, &source, runner).ok())?;
+        effect.filter(|_| !likelihood.has_strayed())
     }
 
     /// `None` if the covariates determine the exposure.
@@ -208,12 +218,40 @@ impl Shared<'_> {
         input.columns.push(Column::Sparse { rows: &rows, values: &values });
         let data = Data::new(&input)?;
         let sample = data.sample();
-        let model = FullRankModel::full(&sample, &self.fit.model.prior, runner)?;
+        let model = FullRankModel::full(&sample, &self.scan.prior, runner)?;
         if model.position(data.design.width() - 1).is_none() {
             return Ok(None);
         }
-        let start = [self.fit.coefficients(), vec![0.0]].concat();
-        let fit = LikelihoodFit::new(model, Some(&start), runner)?;
-        self.scan.effect(&fit, 1.0, runner).map(Some)
+        let fit = LikelihoodFit::new(model, Some(&self.start()), runner)?;
+        self.effect(&fit, &Inference::new(&fit, &sample, self.scan.method), runner).map(Some)
+    }
+
+    fn start(&self) -> Vec<f64> {
+        [self.fit.coefficients(), vec![0.0]].concat()
+    }
+
+    fn effect(
+        &self,
+        fit: &LikelihoodFit,
+        source: &dyn HeldFits,
+        runner: &Runner,
+    ) -> Result<Effect> {
+        let column = self.data.design.width();
+        let coefficient = Coefficient::new(fit, source, column, self.scan.method, runner)?;
+        let report = coefficient.report(self.scan.request, runner)?;
+        let caveats = [
+            (fit.separation.is_some(), Caveat::Separation),
+            (report.is_in_pieces(), Caveat::InPieces),
+            (fit.maxima.len() > 1, Caveat::SeveralMaxima),
+            (fit.model.columns.len() <= self.fit.model.columns.len(), Caveat::LostCovariate),
+        ];
+        let normal = fit.model.normal(column);
+        let inverse = InverseHessian::plain(&fit.best().last.point.information.factor);
+        Ok(Effect {
+            estimate: fit.coefficients()[column],
+            standard_error: dot(&normal, &inverse.apply(&normal)).sqrt(),
+            report,
+            caveat: caveats.into_iter().find_map(|(applies, caveat)| applies.then_some(caveat)),
+        })
     }
 }

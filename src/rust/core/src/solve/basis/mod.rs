@@ -16,7 +16,7 @@ use crate::data::sample::Sample;
 use crate::data::{Counts, Data};
 use crate::likelihood::{Binomial, Likelihood};
 use crate::matrix::design::Design;
-use crate::matrix::linalg::{add_scaled, ensure_order, product};
+use crate::matrix::linalg::{Cholesky, add_scaled, dot, ensure_order, product};
 use crate::penalty::Prior;
 
 /// Square matrices that a fit may hold at once.
@@ -28,8 +28,8 @@ pub struct FullRankModel<'a> {
     pub likelihood: Arc<dyn Likelihood + 'a>,
     /// In the coordinates of `design`.
     pub prior: Prior,
-    /// Coefficients that are not estimated, though they stay in Jeffreys' prior.
-    pub held: Constraints,
+    /// Data columns whose coefficients have given values, though they stay in Jeffreys' prior.
+    pub held: Vec<(usize, f64)>,
     pub intercept: bool,
     /// The data's columns that can be estimated, in increasing order.
     pub columns: Vec<usize>,
@@ -90,7 +90,7 @@ impl<'a> FullRankModel<'a> {
             design,
             likelihood: Arc::new(Binomial::of(sample)),
             prior: prior.in_basis(&basis),
-            held: Constraints::default(),
+            held: Vec::new(),
             intercept: data.intercept,
             continuous: (0..estimable.len())
                 .filter(|&k| !data.scalings[estimable[k]].binary)
@@ -102,8 +102,13 @@ impl<'a> FullRankModel<'a> {
     }
 
     /// The same model with more coefficients held at given values.
-    pub fn hold(self, held: impl IntoIterator<Item = (usize, f64)>) -> Self {
-        Self { held: self.held.and(&self.holding(held)), ..self }
+    pub fn hold(mut self, held: &[(usize, f64)]) -> Self {
+        for &(column, value) in held {
+            if self.is_free(column) {
+                self.held.push((column, value));
+            }
+        }
+        self
     }
 
     /// The model of fewer `columns`, none of them held. Their rank is not tested again where
@@ -120,7 +125,7 @@ impl<'a> FullRankModel<'a> {
             design: Cow::Owned(self.design.select_columns(&positions)),
             likelihood: self.likelihood.clone(),
             prior: self.prior.in_basis(&basis),
-            held: Constraints::default(),
+            held: Vec::new(),
             intercept: self.intercept,
             columns: columns.to_vec(),
             basis,
@@ -142,8 +147,6 @@ impl<'a> FullRankModel<'a> {
             trials: trials.iter().copied().chain(pseudo_trials).collect(),
         };
         let offset = self.likelihood.offset().repeat(2);
-        let mut held = self.held.clone();
-        held.normals.iter_mut().for_each(|normal| normal.push(0.0));
         let mut basis = self.basis.clone();
         basis.resize_with(basis.nrows(), basis.ncols() + 1, |_, _| 0.0);
         Ok(Self {
@@ -153,7 +156,7 @@ impl<'a> FullRankModel<'a> {
                 offset: Cow::Owned(offset),
             }),
             prior: Prior::Flat,
-            held,
+            held: self.held.clone(),
             intercept: self.intercept,
             columns: self.columns.clone(),
             basis,
@@ -162,16 +165,27 @@ impl<'a> FullRankModel<'a> {
         })
     }
 
-    /// A design that is already of full rank and well conditioned. Coefficients are `theta` itself.
-    pub fn as_given(design: Design, likelihood: Arc<dyn Likelihood + 'a>, prior: Prior) -> Self {
-        Self {
-            columns: design.all_columns(),
-            basis: Mat::identity(design.width(), design.width()),
+    /// Other rows in this model's coordinates, and a last column that is a further data column
+    /// divided by `scale`.
+    pub fn extended<'b>(
+        &self,
+        design: Design,
+        likelihood: Arc<dyn Likelihood + 'b>,
+        prior: &Prior,
+        scale: f64,
+    ) -> FullRankModel<'b> {
+        let (column, position, mut basis) =
+            (self.basis.nrows(), self.basis.ncols(), self.basis.clone());
+        basis.resize_with(column + 1, position + 1, |_, _| 0.0);
+        basis[(column, position)] = scale.recip();
+        FullRankModel {
             design: Cow::Owned(design),
             likelihood,
-            prior,
-            held: Constraints::default(),
-            intercept: false,
+            prior: prior.in_basis(&basis),
+            held: Vec::new(),
+            intercept: self.intercept,
+            columns: [&self.columns[..], &[column]].concat(),
+            basis,
             continuous: Vec::new(),
             has_plain_columns: false,
         }
@@ -213,15 +227,34 @@ impl<'a> FullRankModel<'a> {
 
     /// Whether a data column's coefficient can be estimated and is not held.
     pub fn is_free(&self, column: usize) -> bool {
-        self.position(column).is_some()
-            && (self.held.normals.is_empty() || !self.held.normals.contains(&self.normal(column)))
+        self.position(column).is_some() && self.held.iter().all(|held| held.0 != column)
     }
 
     /// The combinations of `theta` that cannot run off to infinity: those held, and those with a
     /// proper prior.
     pub fn bounded_normals(&self) -> Vec<Vec<f64>> {
         let proper = self.prior.proper_columns().into_iter().map(|column| (column, 0.0));
-        self.holding(proper).and(&self.held).normals
+        self.holding(proper).and(&self.held_constraints()).normals
+    }
+
+    pub fn held_constraints(&self) -> Constraints {
+        let (normals, values) =
+            self.held.iter().map(|&(column, value)| (self.normal(column), value)).unzip();
+        Constraints { normals, values }
+    }
+
+    /// How `theta` moves along the profile of a column's coefficient, per unit of that.
+    pub fn profile_direction(&self, column: usize, information: &Cholesky) -> Vec<f64> {
+        let solve = |vector: &[f64]| {
+            let mut solved = vector.to_vec();
+            information.solve(&mut solved);
+            solved
+        };
+        let normal = self.normal(column);
+        let mut direction = solve(&normal);
+        self.held_constraints().confine(&mut direction, solve);
+        let variance = dot(&normal, &direction);
+        direction.iter().map(|step| step / variance).collect()
     }
 
     /// The conditions that hold coefficients at given values. Those that are not free are ignored.

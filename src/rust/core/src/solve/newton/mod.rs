@@ -53,6 +53,14 @@ pub struct Maximum {
     pub last: Iterate,
 }
 
+impl Maximum {
+    /// A point from which restricted fits can start, as they do from a maximum.
+    pub fn at(objective: Objective, theta: Vec<f64>) -> Self {
+        let last = objective.differentiate(objective.at(theta.clone()), None);
+        Self { theta, value: last.point.value, status: Status::Converged, iterations: 0, last }
+    }
+}
+
 /// A maximisation under constraints.
 #[derive(Clone, Copy)]
 pub struct Newton<'a> {

@@ -142,8 +142,7 @@ impl ExposureAnalysis {
             margins: Vec::new(),
             fixed: false,
         });
-        let stepwise =
-            Stepwise { direction: Direction::Backward, threshold: self.rules.threshold, terms };
+        let stepwise = Stepwise::new(Direction::Backward, self.rules.threshold, terms);
         let (full, backward) =
             (Method::Likelihood(likelihood.clone()), Method::Stepwise(likelihood, stepwise));
         let mut fitter = Fitter::new(sample);

@@ -80,10 +80,7 @@ impl Strategy {
     ) -> Method {
         let backward = |likelihood, threshold| {
             let terms = Term::one_per_predictor(predictors);
-            Method::Stepwise(
-                likelihood,
-                Stepwise { direction: Direction::Backward, threshold, terms },
-            )
+            Method::Stepwise(likelihood, Stepwise::new(Direction::Backward, threshold, terms))
         };
         let corrected = |correction| {
             Method::Likelihood(LikelihoodMethod { correction, ..LikelihoodMethod::FIRTH })

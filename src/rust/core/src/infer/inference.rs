@@ -1,0 +1,126 @@
+//! Tests and limits for one fit, which fall back on the data alone where a prior could mislead.
+
+use std::sync::OnceLock;
+
+use super::coefficient::Coefficient;
+use super::exact::{ExactTest, HeldFit, HeldFits};
+use super::test::{Test, TestKind, TestMethod};
+use crate::base::error::{Error, Result};
+use crate::base::runner::Runner;
+use crate::data::sample::Sample;
+use crate::penalty::Prior;
+use crate::solve::basis::FullRankModel;
+use crate::solve::fit::LikelihoodFit;
+use crate::solve::newton::{Goal, Maximum};
+
+pub struct Inference<'a> {
+    pub fit: &'a LikelihoodFit<'a>,
+    sample: &'a Sample<'a>,
+    method: TestMethod,
+    unpenalised: OnceLock<Result<Unpenalised<'a>>>,
+}
+
+/// The fit's model without its prior, and the fit's estimate as a starting point in it.
+struct Unpenalised<'a> {
+    model: FullRankModel<'a>,
+    origin: Maximum,
+}
+
+impl Unpenalised<'_> {
+    fn maximise(&self, held: &[(usize, f64)], goal: Goal, runner: &Runner) -> Result<Maximum> {
+        let constraints =
+            self.model.holding(held.iter().copied()).and(&self.model.held_constraints());
+        self.model.restricted_from(&self.origin, &constraints, goal, runner)
+    }
+}
+
+impl<'a> Inference<'a> {
+    pub fn new(fit: &'a LikelihoodFit<'a>, sample: &'a Sample<'a>, method: TestMethod) -> Self {
+        Self { fit, sample, method, unpenalised: OnceLock::new() }
+    }
+
+    /// `None` unless the column's coefficient is estimated.
+    pub fn coefficient(&self, column: usize, runner: &Runner) -> Result<Option<Coefficient<'_>>> {
+        let is_free = self.fit.model.is_free(column);
+        is_free.then(|| Coefficient::new(self.fit, self, column, self.method, runner)).transpose()
+    }
+
+    /// Of the hypothesis that the coefficients of `columns` are 0.
+    pub fn test(&self, columns: &[usize], runner: &Runner) -> Result<Test> {
+        let constraints = self.fit.model.holding(columns.iter().map(|&column| (column, 0.0)));
+        let profile = self.fit.test(&constraints, runner)?;
+        Ok(self.choose(columns, profile, self.unpenalised_test(columns, runner)?))
+    }
+
+    /// Of the likelihood-ratio test of `columns` and their [`Self::unpenalised_test`], the one to report.
+    pub fn choose(&self, columns: &[usize], profile: Test, unpenalised: Option<Test>) -> Test {
+        let must_be_exact = columns.iter().any(|&column| self.must_be_exact(column));
+        unpenalised
+            .filter(|test| must_be_exact && test.df == 1 || test.statistic < profile.statistic)
+            .unwrap_or(profile)
+    }
+
+    /// The test from the data alone, unless the likelihood ratio is asked for or beyond doubt.
+    pub fn unpenalised_test(&self, columns: &[usize], runner: &Runner) -> Result<Option<Test>> {
+        let free: Vec<usize> =
+            columns.iter().copied().filter(|&column| self.fit.model.is_free(column)).collect();
+        if self.method == TestMethod::Profile {
+            return Ok(None);
+        }
+        if let [column] = free[..] {
+            let must_be_exact = self.must_be_exact(column);
+            if !(must_be_exact || self.fit.may_be_scant(column)) {
+                return Ok(None);
+            }
+            let null = self.held_at(column, 0.0, runner)?;
+            let applies = must_be_exact || null.smallest_cell().is_scant();
+            return applies.then(|| Ok(ExactTest::new(self, column, null)?.test())).transpose();
+        }
+        let mut doubtful =
+            free.iter().copied().filter(|&column| self.fit.may_be_scant(column)).peekable();
+        if doubtful.peek().is_none() {
+            return Ok(None);
+        }
+        let unpenalised = self.unpenalised(runner)?;
+        let zeros: Vec<(usize, f64)> = free.iter().map(|&column| (column, 0.0)).collect();
+        let null = unpenalised.maximise(&zeros, Goal::Position, runner)?;
+        if !doubtful.any(|column| {
+            HeldFit::new(&unpenalised.model, column, &null).smallest_cell().is_scant()
+        }) {
+            return Ok(None);
+        }
+        let statistic = 2.0 * (unpenalised.maximise(&[], Goal::Value, runner)?.value - null.value);
+        Ok(Some(Test {
+            statistic: statistic.max(0.0),
+            df: free.len(),
+            kind: TestKind::Unpenalised,
+        }))
+    }
+
+    fn must_be_exact(&self, column: usize) -> bool {
+        self.method == TestMethod::Exact || self.fit.is_infinite(column)
+    }
+
+    fn unpenalised(&self, runner: &Runner) -> Result<&Unpenalised<'a>> {
+        let build = || {
+            let own = &self.fit.model;
+            let model = FullRankModel::new(self.sample, &own.columns, &Prior::Flat, runner)?
+                .hold(&own.held);
+            let origin = Maximum::at(model.objective(), model.theta(&self.fit.coefficients()));
+            Ok(Unpenalised { model, origin })
+        };
+        self.unpenalised.get_or_init(build).as_ref().map_err(Error::clone)
+    }
+}
+
+impl HeldFits for Inference<'_> {
+    fn held_at(&self, column: usize, value: f64, runner: &Runner) -> Result<HeldFit> {
+        let unpenalised = self.unpenalised(runner)?;
+        // Only a prior determines an aliased column, so the data hold nothing on it.
+        if !unpenalised.model.is_free(column) {
+            return Ok(HeldFit::default());
+        }
+        let maximum = unpenalised.maximise(&[(column, value)], Goal::Position, runner)?;
+        Ok(HeldFit::new(&unpenalised.model, column, &maximum))
+    }
+}
