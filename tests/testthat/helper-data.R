@@ -34,3 +34,8 @@ saves <- function(object, value) {
 }
 
 reloaded <- function(object) unserialize(serialize(object, NULL))
+
+# From the unexposed non-events and events, and then the exposed ones.
+two_by_two <- function(counts) {
+  data.frame(x = rep(c(0, 0, 1, 1), counts), y = rep(c(0, 1, 0, 1), counts))
+}

@@ -72,12 +72,13 @@ plain_objective <- function(beta, x, y, tau) {
 }
 
 # Twice the fall from the estimate `beta` to the best fit with the coefficients `held` at `value`.
-plain_statistic <- function(beta, x, y, held, value = 0, tau = 0.5) {
+# The search starts from these multiples of `beta`.
+plain_statistic <- function(beta, x, y, held, value = 0, tau = 0.5, starts = 0:1) {
   whole <- function(free) replace(replace(beta, held, value), -held, free)
   loss <- function(free) min(-plain_objective(whole(free), x, y, tau), 1e10)
   settings <- list(reltol = 1e-14, maxit = 1000, ndeps = rep(1e-5, length(beta[-held])))
   best <- vapply(
-    list(beta[-held], 0 * beta[-held]),
+    lapply(starts, `*`, beta[-held]),
     function(start) optim(start, loss, method = "BFGS", control = settings)$value, 0
   )
   2 * (plain_objective(beta, x, y, tau) + min(best))

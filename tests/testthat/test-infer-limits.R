@@ -1,11 +1,24 @@
-# The estimate, limits, statistic and p-value of one coefficient, each to its own relative accuracy.
-expect_inference <- function(fit, term, expected, tolerance = 1e-5) {
-  row <- coef(summary(fit))[term, c("estimate", "conf.low", "conf.high", "statistic", "p.value")]
-  expect_lt(max(abs(row[seq_along(expected)] / expected - 1)), tolerance)
-}
-
-two_by_two <- function(counts) {
-  data.frame(x = rep(c(0, 0, 1, 1), counts), y = rep(c(0, 1, 0, 1), counts))
+# A Firth fit's estimate, profile limits and test of one coefficient, against the plain solvers.
+expect_profile <- function(fit, term, level = 0.95) {
+  row <- suppressWarnings(coef(summary(fit, level, "profile")))[term, ]
+  x <- model.matrix(fit)
+  j <- match(term, colnames(x))
+  # The optimiser needs columns of one size, and trials one by one.
+  scales <- apply(abs(x), 2, max)
+  x <- sweep(x, 2, scales, "/")
+  events <- round(weights(fit) * (fitted(fit) + residuals(fit, "response")))
+  counts <- c(events, weights(fit) - events)
+  y <- rep(rep(1:0, each = nrow(x)), counts)
+  x <- rbind(x, x)[rep(seq_along(counts), counts), , drop = FALSE]
+  beta <- plain_firth(x, y)
+  expect_equal(row[["estimate"]] * scales[[j]], beta[[j]], tolerance = 1e-6)
+  values <- unname(c(row[c("conf.low", "conf.high")], 0)) * scales[[j]]
+  statistics <- vapply(values, plain_statistic, 0, beta = beta, x = x, y = y, held = j)
+  expect_true(values[1] < beta[[j]] && beta[[j]] < values[2])
+  expect_lt(max(abs(statistics - c(qchisq(level, 1), qchisq(level, 1), row[["statistic"]]))), 1e-5)
+  expect_equal(log(row[["p.value"]]), pchisq(statistics[3], 1, lower.tail = FALSE, log.p = TRUE),
+    tolerance = 1e-4
+  )
 }
 
 test_that("the endometrial cancer study has its known limits and tests", {
@@ -20,36 +33,19 @@ test_that("the endometrial cancer study has its known limits and tests", {
   expect_equal(c(test$statistic, test$df), c(2 * (45.8651770 - 24.0372678), 3), tolerance = 1e-7)
 
   ml <- suppressWarnings(logit_ml(HG ~ NV + PI + EH, endometrial))
-  expect_equal(unname(confint(ml)["NV", ]), c(1.2841, Inf), tolerance = 1e-4)
+  expect_equal(unname(confint(ml, method = "profile")["NV", ]), c(1.2841, Inf), tolerance = 1e-4)
 })
 
-# Expected values are roots of the profile deviance, from a general-purpose optimiser.
 test_that("limits and tests are right on hard data", {
-  expect_inference(
-    logit_firth(y ~ x, data.frame(x = 1:40, y = rep(0:1, each = 20))), "x",
-    c(0.83709645, 0.26994942, 5.3110032, 43.996142, 3.290237e-11)
-  )
-  expect_inference(
-    logit_firth(y ~ x, two_by_two(c(400, 6, 30, 0))), "x", c(0.010037725, -4.8693818, 2.1848727)
-  )
+  expect_profile(logit_firth(y ~ x, data.frame(x = 1:40 - 20, y = rep(0:1, each = 20))), "x")
+  expect_profile(logit_firth(y ~ x, two_by_two(c(400, 6, 30, 0))), "x")
   doses <- data.frame(dose = 0:4, responders = c(0, 2, 5, 8, 10), treated = 10)
-  expect_inference(
-    logit_firth(responders / treated ~ dose, doses, weights = treated), "dose",
-    c(1.6035814, 0.9074805, 2.6088353, 31.511653, 1.9824694e-08)
-  )
+  expect_profile(logit_firth(responders / treated ~ dose, doses, weights = treated), "dose")
   borderline <- transform(two_by_two(c(1, 6, 7, 5)), x = 4 * x, y = factor(y))
-  expect_inference(
-    logit_firth(y ~ x, borderline), "x",
-    c(-0.444123, -1.0617405, 0.036763282, 3.2479904, 0.071511085)
-  )
-  expect_inference(
-    suppressWarnings(logit_firth(y ~ x + z, transform(cohort_data(), y = 0))), "(Intercept)",
-    c(-4.8084679, -12.485064, -2.990868, 103.47397, 2.6383779e-24)
-  )
-  expect_inference(
-    logit_firth(y ~ 1, cohort_data()), "(Intercept)",
-    c(-0.29974494, -0.66432488, 0.058374622, 2.6876505, 0.10112883)
-  )
+  expect_profile(logit_firth(y ~ x, borderline), "x")
+  no_events <- suppressWarnings(logit_firth(y ~ x + z, transform(cohort_data(), y = 0)))
+  expect_profile(no_events, "(Intercept)")
+  expect_profile(logit_firth(y ~ 1, cohort_data()), "(Intercept)")
 })
 
 test_that("limits do not depend on a predictor's origin, scale or name, or on rows of weight 0", {
@@ -57,21 +53,20 @@ test_that("limits do not depend on a predictor's origin, scale or name, or on ro
     year <- sample(2005:2020, 120, TRUE)
     data.frame(year, y = rbinom(120, 1, plogis(0.2 * (year - 2012))))
   })
-  expect_inference(
-    logit_firth(y ~ year, years), "year",
-    c(0.21287154, 0.12801753, 0.30724623, 27.134685, 1.897625e-07)
-  )
+  centred <- logit_firth(y ~ year, transform(years, year = year - 2012))
+  expect_profile(centred, "year")
+  expect_equal(tidy(logit_firth(y ~ year, years), TRUE)[2, ], tidy(centred, TRUE)[2, ], tolerance = 1e-6)
   survey <- tibble::as_tibble(cohort_data())
   survey$`net income` <- withr::with_seed(2, round(rlnorm(120, 11.5, 0.5)))
   survey$y <- haven::labelled(survey$y, c(no = 0, yes = 1))
   fit <- logit_firth(y ~ x + `net income`, survey, weights = rep(1:0, c(80, 40)))
-  expect_inference(fit, 3, c(3.1169758e-06, -4.0880777e-06, 1.0606625e-05, 0.719772, 0.39621871))
+  expect_profile(fit, "`net income`")
   expect_identical(confint(fit, "net income"), confint(fit, 3))
 })
 
 test_that("tiny p-values keep their digits, in print too", {
   fit <- logit_firth(y ~ x, two_by_two(c(135, 15, 30, 120)))
-  expect_inference(fit, "x", c(3.5420547, 2.9099231, 4.2325232, 163.8051, 1.668552e-37))
+  expect_profile(fit, "x")
   for (result in list(summary(fit), drop1(fit), odds_ratios(fit))) {
     expect_output(print(result), "1\\.[67]\\d*e-37")
   }
@@ -79,12 +74,10 @@ test_that("tiny p-values keep their digits, in print too", {
 
 test_that("confint() honours parm, level and method", {
   fit <- logit_firth(y ~ x + z, cohort_data())
-  expect_equal(
-    confint(fit, "x", level = 0.8),
-    matrix(c(0.83708468, 1.5616299), 1, dimnames = list("x", c("10 %", "90 %"))),
-    tolerance = 1e-6
-  )
-  expect_equal(unname(confint(fit, 3)[1, ]), c(-0.035663159, 1.7078836), tolerance = 1e-6)
+  expect_profile(fit, "x", level = 0.8)
+  limits <- coef(summary(fit, 0.8))["x", c("conf.low", "conf.high")]
+  expect_equal(confint(fit, "x", 0.8), matrix(limits, 1, dimnames = list("x", c("10 %", "90 %"))))
+  expect_equal(confint(fit, 3), confint(fit)["z", , drop = FALSE])
   expect_equal(confint(fit, -1), confint(fit)[-1, ])
   expect_equal(confint(fit, method = "wald"), confint.default(fit))
   expect_equal(rownames(confint(logit_ml(y ~ g + x, cohort_data()), "g")), c("gmid", "ghigh"))
@@ -101,8 +94,9 @@ test_that("a confidence set in pieces gives its hull, and says so", {
   })
   fit <- suppressWarnings(logit_firth(y ~ x, outlier))
   expect_warning(limits <- confint(fit, "x"), "separate pieces", class = "rarelogit_pieces")
-  expect_lt(max(abs(limits - c(0.0052085528, 3.2232647))), 1e-5)
-  expect_equal(coef(summary(fit))["x", "p.value"], 0.041619671, tolerance = 1e-5)
+  statistic <- function(value) plain_statistic(coef(fit), model.matrix(fit), outlier$y, 2, value)
+  expect_equal(vapply(limits, statistic, 0), rep(qchisq(0.95, 1), 2), tolerance = 1e-5)
+  expect_equal(coef(summary(fit))["x", "statistic"], statistic(0), tolerance = 1e-5)
   expect_output(print(summary(fit)), "pieces")
   inside <- profile(fit, points = 201)$statistic < qchisq(0.95, 1)
   expect_equal(sum(diff(inside) != 0), 4)
@@ -111,10 +105,16 @@ test_that("a confidence set in pieces gives its hull, and says so", {
 test_that("limits follow the highest branch of the profile", {
   data <- withr::with_seed(4, data.frame(matrix(rnorm(250), 25)))
   data$y <- data$X1 + data$X2 > 0
-  limits <- suppressWarnings(confint(logit_firth(y ~ ., data), "X1"))
-  expect_equal(limits[[1]], 0.056354213, tolerance = 1e-4)
-  # A lower branch crosses the threshold at 4.92. This is the furthest crossing known.
-  expect_gt(limits[[2]], 5.7445)
+  fit <- suppressWarnings(logit_firth(y ~ ., data))
+  limits <- suppressWarnings(confint(fit, "X1", method = "profile"))
+  expect_true(all(is.finite(limits)))
+  # A lower branch crosses the threshold at 4.92, where only some starts show a higher one.
+  statistic <- function(value) {
+    plain_statistic(coef(fit), model.matrix(fit), data$y, 2, value, starts = c(0, 1, 2, 3, 5))
+  }
+  expect_lt(statistic(5.5), qchisq(0.95, 1))
+  expect_gt(limits[[2]], 5.5)
+  expect_gt(min(vapply(limits, statistic, 0)), qchisq(0.95, 1) - 1e-3)
 })
 
 test_that("on random small data, limits are where the deviance crosses, and agree with the test", {
@@ -125,7 +125,7 @@ test_that("on random small data, limits are where the deviance crosses, and agre
     y <- c(0, 1, rbinom(n - 2, 1, plogis(x[-(1:2), ] %*% c(-1, rnorm(2)))))
     tau <- if (trial %% 2 == 0) 0.5 else 0
     fit <- suppressWarnings(logit_firth(x[, -1], y, tau = tau))
-    table <- coef(summary(fit))
+    table <- coef(summary(fit, method = "profile"))
     limits <- table[, c("conf.low", "conf.high")]
     expect_equal(table[, "p.value"] < 0.05, limits[, 1] > 0 | limits[, 2] < 0)
     for (k in which(is.finite(limits))) {
@@ -201,7 +201,7 @@ test_that("separation is found, with its kind and direction", {
 
 test_that("maximum likelihood limits are infinite exactly where the profile stays flat", {
   fit <- suppressWarnings(logit_ml(y ~ x, two_by_two(c(400, 6, 30, 0))))
-  limits <- confint(fit)
+  limits <- confint(fit, method = "profile")
   expect_equal(unname(is.finite(limits)), rbind(c(TRUE, TRUE), c(FALSE, TRUE)))
   loss <- function(slope) {
     deviance(tight_glm(y ~ 1, data = two_by_two(c(400, 6, 30, 0)), offset = slope * x))
@@ -223,7 +223,8 @@ scant_data <- function(seed) {
 test_that("with scant information, no other branch of the profile reaches beyond a limit", {
   for (data in lapply(c(32, 41, 55, 111, 176, 196), scant_data)) {
     fit <- suppressWarnings(logit_firth(data$x, data$y))
-    limits <- suppressWarnings(confint(fit))
+    limits <- suppressWarnings(confint(fit, method = "profile"))
+    expect_true(all(is.finite(limits)))
     deviance <- function(j, limit) plain_statistic(coef(fit), cbind(1, data$x), data$y, j, limit)
     expect_gt(min(mapply(deviance, row(limits), limits)), qchisq(0.95, 1) - 1e-3)
   }

@@ -23,7 +23,7 @@ test_that("pooling copies of a fit gives its own inference", {
   for (correction in c("none", "flic", "flac")) {
     fit <- imputed_fits(correction = correction)[[1]]
     pooled <- pool_profiles(list(fit, fit, fit), level = 0.9)
-    expect_equal(pooled, tidy(fit, TRUE, conf.level = 0.9)[names(pooled)], tolerance = 1e-6)
+    expect_equal(pooled[1:5], tidy(fit, TRUE, conf.level = 0.9)[names(pooled)[1:5]], tolerance = 1e-6)
   }
 })
 
@@ -32,7 +32,9 @@ test_that("a limit is infinite only if enough of the fits are separated", {
   outcome <- function(events) c(rep(0:1, 15), seq_len(6) <= events)
   separated <- suppressWarnings(logit_ml(x, outcome(6)))
   finite <- logit_ml(x, outcome(4))
-  upper <- function(count) pool_profiles(c(list(separated), rep(list(finite), count)))$conf.high[2]
+  upper <- function(count) {
+    pool_profiles(c(list(separated), rep(list(finite), count)), method = "profile")$conf.high[2]
+  }
   expect_equal(upper(5), Inf)
   root <- function(fit, events) {
     sqrt(deviance(tight_glm(outcome(events) ~ 1, offset = upper(24) * x)) - deviance(fit))

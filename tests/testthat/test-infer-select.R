@@ -6,7 +6,7 @@ test_that("backward elimination works inside a function, and drops factors whole
   expect_equal(selected$selection$steps$p.value, 0.060385767, tolerance = 1e-6)
   expect_equal(coef(selected), coef(logit_firth(y ~ x, cohort_data())))
   expect_equal(
-    as.list(eliminate(y ~ x + g, cohort_data())$selection$steps[-1]),
+    as.list(eliminate(y ~ x + g, cohort_data())$selection$steps[2:6]),
     list(action = "removed", term = "g", statistic = 2.7773389, df = 2, p.value = 0.24940694),
     tolerance = 1e-6
   )

@@ -46,13 +46,13 @@ test_that("tuning curves and paths show the fit's own numbers", {
 
 test_that("a profile plot marks the finite limits", {
   fit <- suppressWarnings(logit_ml(low ~ ptl, births))
-  limits <- confint(fit, -1)
+  limits <- confint(fit, -1, method = "profile")
   expect_setequal(drawn(plot(profile(fit)), "GeomPoint")[[1]]$x, limits[is.finite(limits)])
 })
 
 test_that("comparisons, bootstraps and scans are drawn", {
   comparison <- compare_methods(low ~ ptl + smoke, births, c("ml", "firth"))
-  slopes <- subset(comparison, term != "(Intercept)" & is.finite(estimate))
+  slopes <- subset(comparison, term != "(Intercept)" & is.finite(estimate) & !penalty_only)
   expect_equal(log(10) * drawn(plot(comparison), "GeomPoint")[[1]]$x, slopes$estimate)
   expect_equal(nrow(drawn(plot(comparison, "smoke"), "GeomPoint")[[1]]), 2)
 

@@ -9,6 +9,10 @@ use crate::solve::newton::Maximum;
 /// Below this many expected events or non-events, half an event from a prior is itself significant.
 const SCANT: f64 = 1.0;
 
+/// One large dose can hide a scant side behind many small ones. It counts as such where Kish's
+/// effective number of expected events is below this, since one event is then significant.
+const SCANT_EFFECTIVE: f64 = 0.25;
+
 /// A column serves as its own dose while the covariates leave it this share of its information.
 const LEAST_UNEXPLAINED: f64 = 0.25;
 
@@ -153,6 +157,16 @@ impl HeldFit {
         (self.moment(4).variance / self.moment(2).variance).sqrt()
     }
 
+    /// The typical dose, or the spread of most doses if that is less, as it is beside an outlier.
+    pub fn bulk_dose(&self) -> f64 {
+        let mut doses: Vec<f64> = self.exposed().map(|(dose, _)| dose).collect();
+        doses.sort_unstable_by(f64::total_cmp);
+        let quartile =
+            |quarters: usize| doses.get(quarters * doses.len() / 4).copied().unwrap_or(0.0);
+        let (spread, typical) = (quartile(3) - quartile(1), self.typical_dose());
+        if spread > ROUNDING * typical { spread.min(typical) } else { typical }
+    }
+
     /// The derivative of the log-likelihood by the coefficient.
     pub fn score(&self) -> f64 {
         let sums = self.moment(1);
@@ -160,11 +174,13 @@ impl HeldFit {
     }
 
     /// The events and non-events of the exposed, and of the unexposed if the doses are all alike.
-    /// With unequal doses, the expected number is Kish's effective one.
     pub fn cells(&self) -> Vec<Cell> {
         let [plain, second, fourth] = [0, 2, 4].map(|power| self.moment(power).cells());
         let effective = |k: usize| (second[k].expected.powi(2) / fourth[k].expected).max(0.0);
-        let mut cells = Vec::from_iter((0..2).map(|k| Cell { expected: effective(k), ..plain[k] }));
+        let mut cells = Vec::from_iter((0..2).map(|k| Cell {
+            expected: plain[k].expected.min(effective(k) / SCANT_EFFECTIVE),
+            ..plain[k]
+        }));
         if self.has_fixed_total && self.common_dose().is_some() {
             cells.extend(self.unexposed.cells());
         }

@@ -21,7 +21,7 @@ use crate::base::runner::Runner;
 /// With less information than this, per squared dose, the other columns determine the count.
 const NO_INFORMATION: f64 = 1e-7;
 
-/// In log odds at a typical dose. A limit further from the estimate counts as infinite.
+/// In log odds at the dose of most rows. A limit further from the estimate counts as infinite.
 const REACH: f64 = 60.0;
 
 /// The other coefficients are fitted again for the limits if moving to one would otherwise shift
@@ -114,7 +114,8 @@ impl<'a> ExactTest<'a> {
         let (target, dose) = (side.sign() * chi_squared.sqrt(), self.null.typical_dose());
         let miss_of_null = |value: f64| self.distribution.deviate(&self.null, value) - target;
         let scale = (self.null.information + dose * dose).sqrt().recip();
-        let mut search = RootSearch { guess: 0.0, scale, reach: REACH / dose, tolerance: 1e-8 };
+        let mut search =
+            RootSearch { guess: 0.0, scale, reach: REACH / self.null.bulk_dose(), tolerance: 1e-8 };
         let from_null = search.solve(|value| Ok(miss_of_null(value)))?;
         if !self.refits {
             return Ok(from_null);

@@ -34,6 +34,7 @@ pub struct Inside {
     position: f64,
     log_likelihood: f64,
     information: f64,
+    /// What one event typically adds to the score there.
     step: f64,
 }
 
@@ -44,7 +45,7 @@ impl Saddlepoint {
         }
         let listed = derivatives(&fit.rows, 0.0);
         let rest = (fit.score() - listed.0, (fit.information - listed.1).max(0.0));
-        let (error, step) = (fit.information.sqrt().recip(), fit.typical_dose());
+        let (error, step) = (fit.information.sqrt().recip(), fit.bulk_dose());
         let search = RootSearch { guess: 0.0, scale: error, reach: REACH / step, tolerance: 1e-9 };
         let score = |change: f64| derivatives(&fit.rows, change).0 + rest.0 - change * rest.1;
         let position = search.solve(|change| Ok(-(error * score(change)).asinh()))?;
@@ -54,7 +55,7 @@ impl Saddlepoint {
             position,
             log_likelihood: log_likelihood(&fit.rows, rest, position),
             information: derivatives(&fit.rows, position).1 + rest.1,
-            step,
+            step: step_at(&fit.rows, position).min(fit.typical_dose()),
         }))
     }
 
@@ -100,6 +101,12 @@ fn derivatives(rows: &Rows, change: f64) -> (f64, f64) {
         let variance = expected * (1.0 - risks[row]);
         (score + value * (rows.events[row] - expected), information + value * value * variance)
     })
+}
+
+fn step_at(rows: &Rows, change: f64) -> f64 {
+    let mut moved = HeldFit { rows: rows.clone(), ..HeldFit::default() };
+    probabilities(&shifted(rows, &rows.adjusted, change), &mut moved.rows.risks);
+    moved.typical_dose()
 }
 
 fn log_likelihood(rows: &Rows, rest: (f64, f64), change: f64) -> f64 {

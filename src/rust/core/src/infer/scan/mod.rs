@@ -176,7 +176,8 @@ impl Shared<'_> {
         if (removed * width) as f64 > expansion.reach * self.weighted_rows as f64 {
             return None;
         }
-        let units: Vec<Observation> = exposure.removed().map(|row| self.data.observations[row]).collect();
+        let units: Vec<Observation> =
+            exposure.removed().map(|row| self.data.observations[row]).collect();
         let covariates: Vec<Vec<f64>> =
             units.iter().map(|unit| shared.design.row(unit.row as usize)).collect();
         let scale = exposure.non_zero.iter().fold(0.0, |largest, entry| entry.1.abs().max(largest));
