@@ -47,9 +47,9 @@ get_df.rarelogit_fit <- function(x, type = "residual", ...) {
 find_statistic.rarelogit_fit <- function(x, ...) "chi-squared statistic"
 
 #' @exportS3Method insight::get_statistic
-get_statistic.rarelogit_fit <- function(x, ..., inference = "profile") {
+get_statistic.rarelogit_fit <- function(x, ..., inference = "auto") {
   table <- easystats_table(x, inference, "tests")
-  if (inference == "profile") {
+  if (inference != "wald") {
     return(structure(table[c("Parameter", "Statistic")], statistic = "chi-squared statistic"))
   }
   table$Statistic <- sign(unname(x$coefficients)) * sqrt(table$Statistic)
@@ -85,7 +85,10 @@ model_parameters.rarelogit_fit <- function(model, ci = 0.95, ci_method = NULL, .
     fit, ci = ci, ci_method = inference, inference = inference, vcov = vcov, ...
   )
   attr(table, "object_name") <- insight::safe_deparse_symbol(substitute(model))
-  with_footer(table, c(describe_inference(fit, inference), validity_note(fit, !is.null(vcov))))
+  with_footer(table, c(
+    describe_inference(fit, inference), marked_terms(fit, inference),
+    validity_note(fit, !is.null(vcov))
+  ))
 }
 
 #' @exportS3Method parameters::ci
@@ -125,16 +128,25 @@ as_listed <- function(model) {
   model
 }
 
+# The marks of our own tables, for a table that has no place for them.
+marked_terms <- function(fit, method) {
+  found <- infer_coefficients(fit, seq_along(fit$coefficients), 0.95, method, "tests")
+  if (method == "exact") found$method <- NULL
+  marks <- row_marks(found)
+  terms <- split(found$term[nzchar(marks)], marks[nzchar(marks)])
+  c(
+    sprintf("Marked \"%s\": %s.", names(terms), vapply(terms, quote_names, "", Inf)),
+    mark_notes(marks)
+  )
+}
+
 # The package's own footer would call every p-value a Wald one.
 with_footer <- function(table, lines) {
   structure(table, ci_method = NULL, footer_text = paste(strwrap(lines), collapse = "\n"))
 }
 
 easystats_method <- function(method) {
-  if (is.null(method)) {
-    return("profile")
-  }
-  sub("normal", "wald", check_choice(method, "method", c("profile", "wald", "normal")))
+  if (identical(method, "normal")) "wald" else check_method(method %||% "auto")
 }
 
 easystats_table <- function(fit, method, wanted, level = 0.95) {

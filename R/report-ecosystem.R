@@ -20,12 +20,29 @@
 #' | pROC | `roc(y, predict(fit, type = "response"))` | |
 #' | parsnip, tune | `logistic_reg()` with an engine below | |
 #'
-#' "Ours" means the limits and p-values of [summary()][summary.rarelogit_fit]. A `vcov` argument
-#' makes them Wald's. Shrunken fits give point estimates only, at a `lambda` or `step` if you pass
-#' one. The Wald packages treat a selected model as if it had been chosen in advance.
+#' "Ours" means the limits and p-values of [summary()][summary.rarelogit_fit]. Coefficients that got
+#' the exact test, or whose estimate comes from the penalty alone, are marked in the columns of
+#' `tidy()`, the footer of `model_parameters()` and the last rows of `modelsummary()`. A `vcov`
+#' argument gives Wald's inference instead. Shrunken fits give point estimates only, at a `lambda`
+#' or `step` if you pass one. The Wald packages treat a selected model as if it had been chosen in
+#' advance.
 #'
 #' Fits from [logistf()], [flic()] and [flac()] work in the same packages, except parsnip. They
 #' report their own limits and p-values, and their robust errors are those of [as_rarelogit()].
+#'
+#' @section Wald tests of scant exposures:
+#' Take 94 events among 100,000 people, of whom one is exposed and is not a case. Firth's odds ratio
+#' is 352 and Wald's test gives p = 0.011, from data that say nothing. For an estimate that comes
+#' from the penalty alone, lmtest and `mice::pool()` therefore give `NA`, and emmeans gives `nonEst`
+#' for whatever involves it; use `at` to hold that exposure at 0.
+#'
+#' **marginaleffects cannot be made to withhold a result, and only warns.** In this example its risk
+#' difference has p = 0.57, but its risk ratio has p = 0.001, which is false. The limits of
+#' predictions for the exposed, in any package, also rest on the penalty.
+#'
+#' With a few exposed events nothing is withheld, but Wald's test of a Firth fit still rejects a
+#' true null too often: one time in five when 0.25 events are expected, and one time in eight
+#' when 1.2 are. Take p-values for rare exposures from `summary()`.
 #'
 #' @section Differences from glm():
 #' * Weights and grouped outcomes count individuals in the number of observations, the BIC, every
@@ -53,10 +70,13 @@
 #'
 #' The second count is \eqn{(\sum u_i^2)^2 / \sum u_i^4}{sum(u^2)^2 / sum(u^4)}, with \eqn{u_i}{u}
 #' each row's influence on the coefficient. For a rare exposure it is close to the number of exposed
-#' events. Clustered errors also need those events to lie in many clusters, which is not checked.
+#' events. Over 2 x 2 tables with 20 to 80 events, the tests that are given reject a true null at
+#' most 8.1% of the time at 0.05, but up to 7.5 times too often at 0.001. Clustered errors also need
+#' the events to lie in many clusters, which is not checked.
 #'
 #' @section parsnip engines:
-#' * `"rarelogit_firth"`: [logit_firth()]. It also predicts `type = "conf_int"`.
+#' * `"rarelogit_firth"`: [logit_firth()], and `"rarelogit_logf"`: [logit_logf()]. These also
+#'   predict `type = "conf_int"`.
 #' * `"rarelogit_enet"`: [logit_enet()], with `penalty` as `lambda` and `mixture` as `alpha`.
 #'   Without a `penalty` it cross-validates one. `multi_predict()` and `tidy()` take a `penalty`.
 #' * `"rarelogit_boost"`: [logit_boost()]. To tune the number of steps, give `steps = tune()` and

@@ -29,6 +29,7 @@ find_statistic.rarelogit_logistf <- function(x, ...) "chi-squared statistic"
 #' @exportS3Method marginaleffects::get_vcov
 get_vcov.rarelogit_logistf <- function(model, vcov = NULL, ...) {
   if (is.character(vcov) || inherits(vcov, "formula")) sound_scores(refit_natively(model))
+  if (!isFALSE(vcov)) warn_penalty_only(model)
   NextMethod()
 }
 

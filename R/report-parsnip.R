@@ -1,7 +1,8 @@
 # Engines for parsnip's `logistic_reg()`.
 
 parsnip_engines <- c(
-  rarelogit_firth = "logit_firth", rarelogit_enet = "logit_enet", rarelogit_boost = "logit_boost"
+  rarelogit_firth = "logit_firth", rarelogit_logf = "logit_logf", rarelogit_enet = "logit_enet",
+  rarelogit_boost = "logit_boost"
 )
 
 #' Fit a model for parsnip

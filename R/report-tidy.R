@@ -15,8 +15,8 @@ generics::augment
 #' `tidy()` has a row per coefficient, `glance()` one row for the model, and `augment()` a row per
 #' observation. They are the generics of the broom package, and make `mice::pool()` work.
 #'
-#' `statistic` is the chi-squared of the likelihood-ratio test, not a z value, and the limits are
-#' profile limits; see [summary()][summary.rarelogit_fit]. With `method = "wald"` it is
+#' Limits and tests are those of [summary()][summary.rarelogit_fit], so `statistic` is a
+#' chi-squared and not a z value. With `method = "wald"` it is
 #' \eqn{(\hat\beta / se)^2}{(estimate / std.error)^2}. Shrunken fits have `NA` for all but the
 #' estimate, and selected models for their tests.
 #'
@@ -38,8 +38,9 @@ generics::augment
 #'   [coef()][coef.rarelogit_fit]. The arguments that mice and modelsummary add are accepted, and
 #'   any other is an error.
 #' @return A data frame.
-#'   * `tidy()`: `term`, `estimate`, `std.error`, `statistic`, `p.value`, and with `conf.int` also
-#'     `conf.low` and `conf.high`.
+#'   * `tidy()`: `term`, `estimate`, `std.error`, `statistic`, `p.value`, with `conf.int` also
+#'     `conf.low` and `conf.high`, then `method` (`"profile"`, `"exact"` or `"wald"`) and the
+#'     logical `penalty_only`, which marks an estimate that comes from the penalty alone.
 #'   * `glance()`: `logLik`, `AIC`, `BIC`, `deviance`, `df`, `df.residual`, `nobs` and `events`, and
 #'     the fit's `shrinkage`, `lambda` or `step` if it has one. `nobs` counts individuals, while
 #'     `df.residual` goes with the deviance and counts rows, as in [stats::glm()].
@@ -69,9 +70,12 @@ tidy.rarelogit_fit <- function(x,
   found <- infer_coefficients(x, seq_along(x$coefficients), conf.level, method, wanted)
   if (!is.null(vcov)) found <- with_covariance(found, wald_covariance(x, vcov), conf.level, wanted)
   announce_caveats(x, found)
+  # Only mice passes this, and it makes a Wald test of the standard error.
+  if ("parametric" %in% ...names()) found$std.error[warn_penalty_only(x, found$penalty_only)] <- NA
   limits <- if (conf.int) c("conf.low", "conf.high")
+  marks <- c("method", "penalty_only")
   if (exponentiate) found[c("estimate", limits)] <- lapply(found[c("estimate", limits)], exp)
-  list2DF(found[c("term", "estimate", "std.error", "statistic", "p.value", limits)])
+  list2DF(found[c("term", "estimate", "std.error", "statistic", "p.value", limits, marks)])
 }
 
 # The fit that the `...` of a tidier ask for.

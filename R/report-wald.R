@@ -3,13 +3,25 @@
 # nolint start: object_name_linter, object_length_linter.
 
 #' @exportS3Method lmtest::coeftest
+#' @rawNamespace S3method(lmtest::coeftest, rarelogit_logistf, coeftest.rarelogit_fit)
 coeftest.rarelogit_fit <- function(x, vcov. = NULL, df = Inf, ..., save = FALSE) {
-  lmtest::coeftest.default(x, wald_covariance(x, vcov., ...), df, save = save)
+  lmtest::coeftest.default(x, tested_covariance(x, vcov., ...), df, save = save)
 }
 
 #' @exportS3Method lmtest::coefci
+#' @rawNamespace S3method(lmtest::coefci, rarelogit_logistf, coefci.rarelogit_fit)
 coefci.rarelogit_fit <- function(x, parm = NULL, level = 0.95, vcov. = NULL, df = Inf, ...) {
-  lmtest::coefci.default(x, parm, level, wald_covariance(x, vcov., ...), df)
+  lmtest::coefci.default(x, parm, level, tested_covariance(x, vcov., ...), df)
+}
+
+#' @exportS3Method lmtest::waldtest
+waldtest.rarelogit_fit <- function(object, ..., vcov = NULL) {
+  # lmtest finds the tested coefficients by their position among those that are not aliased.
+  covariance <- function(fit) {
+    known <- !is.na(fit$coefficients)
+    tested_covariance(fit, vcov)[known, known, drop = FALSE]
+  }
+  lmtest::waldtest.default(object, ..., vcov = covariance)
 }
 
 #' @exportS3Method emmeans::recover_data
@@ -32,10 +44,16 @@ emm_basis.rarelogit_fit <- function(object, trms, xlev, grid, ...) {
     nbasis = matrix(NA), dffun = function(k, dfargs) Inf, dfargs = list(),
     misc = emmeans::.std.link.labels(stats::binomial(), list())
   )
-  if (!all(is.finite(object$coefficients))) {
-    # Only what the rows that are not separated determine has a finite estimate.
+  unsupported <- which(warn_penalty_only(object))
+  if (!all(is.finite(object$coefficients)) || length(unsupported) > 0L) {
+    # The data determine only what follows from the rows that are neither separated nor scant.
+    x <- dense_design(model)
     informative <- model$trials > 0 & is.finite(limiting_predictor(object))
-    basis$nbasis <- estimability::nonest.basis(qr(design_matrix(model) * informative))
+    for (j in unsupported) {
+      values <- unique(x[, j])
+      informative <- informative & x[, j] == values[which.max(rowsum(model$trials, x[, j], FALSE))]
+    }
+    basis$nbasis <- estimability::nonest.basis(qr(x * informative))
   }
   basis$V <- if ("vcov." %in% ...names()) {
     over_all_columns(object, emmeans::.my.vcov(object, ...))
@@ -63,6 +81,7 @@ get_coef.rarelogit_fit <- function(model, ...) stats::coef(model, complete = FAL
 get_vcov.rarelogit_fit <- function(model, vcov = NULL, ...) {
   # marginaleffects would turn a refusal into a warning, and go on with the plain covariance.
   if (is.character(vcov) || inherits(vcov, "formula")) sound_scores(model)
+  if (!isFALSE(vcov)) warn_penalty_only(model)
   if (inherits(model, "rarelogit_likelihood") || is.matrix(vcov)) NextMethod()
 }
 
@@ -136,6 +155,35 @@ wants_risk_limits <- function(fit, mfx) {
   plain <- list(type = NULL, vcov = TRUE, df = Inf, hypothesis = NULL, by = FALSE)
   !is.null(mfx) && inherits(fit, "rarelogit_likelihood") &&
     mfx@calling_function == "predictions" && identical(as.list(mfx@call)[names(plain)], plain)
+}
+
+# Which estimates come from the penalty alone. Wald's test can call them significant.
+is_penalty_only <- function(fit) {
+  if (inherits(fit, "rarelogit_logistf")) {
+    if (!is.null(fit$rarelogit[["held"]])) {
+      return(FALSE)
+    }
+    fit <- refit_natively(fit)
+  }
+  infer_coefficients(fit, seq_along(fit$coefficients), 0.95, "auto", NULL)$penalty_only
+}
+
+warn_penalty_only <- function(fit, flags = is_penalty_only(fit)) {
+  if (any(flags)) {
+    warn(
+      "The estimate of ", quote_names(names(fit$coefficients)[flags]), " comes from the penalty ",
+      "alone, so it has no valid Wald test or limits. `summary()` gives exact ones.",
+      kind = "penalty_only"
+    )
+  }
+  flags
+}
+
+tested_covariance <- function(fit, ...) {
+  covariance <- wald_covariance(fit, ...)
+  withheld <- warn_penalty_only(fit)
+  covariance[withheld, ] <- covariance[, withheld] <- NA
+  covariance
 }
 
 # `vcov` is NULL for the fit's own, a matrix, or a function of the fit and of `...`.

@@ -10,6 +10,7 @@ test_that("parsnip's engines give the fits and predictions of the fitters", {
       engine(plain, "rarelogit_firth", correction = "flic"),
       logit_firth(formula, births, correction = "flic")
     ),
+    list(engine(plain, "rarelogit_logf", m = 2), logit_logf(formula, births, m = 2)),
     list(engine(plain, "rarelogit_firth", event = "normal"), logit_firth(formula, births)),
     list(
       engine(penalised, "rarelogit_enet"), logit_enet(formula, births, alpha = 0.3, lambda = 0.01)
