@@ -46,6 +46,7 @@ by_row <- alist(
     marginaleffects::avg_predictions(fit, by = "ui", type = "response", vcov = ~site), estimates
   ),
   marginaleffects = numbers(marginaleffects::avg_slopes(fit, variables = "smoke"), estimates),
+  mice = summary(mice::pool(list(fit, update(fit, data = births[-(1:9), ])))),
   modelsummary = numbers(modelsummary::get_estimates(fit, vcov = "HC1"), estimates, "p.value"),
   modelsummary = modelsummary::modelsummary(fit, "data.frame", gof_omit = ".*"),
   parameters = numbers(parameters::model_parameters(fit, ci_method = "wald"), parameter_columns),
