@@ -81,8 +81,10 @@ model_parameters.rarelogit_fit <- function(model, ci = 0.95, ci_method = NULL, .
   fit <- tuned_fit(model, ...)
   # parameters would bury a refusal in a message that the model is not supported.
   if (is.character(vcov)) sound_scores(fit)
+  # It accepts only the methods that it knows, but passes `inference` on to those below.
+  known <- if (inference == "wald") "wald" else "profile"
   table <- default_method("parameters", "model_parameters")(
-    fit, ci = ci, ci_method = inference, inference = inference, vcov = vcov, ...
+    fit, ci = ci, ci_method = known, inference = inference, vcov = vcov, ...
   )
   attr(table, "object_name") <- insight::safe_deparse_symbol(substitute(model))
   with_footer(table, c(
@@ -92,18 +94,22 @@ model_parameters.rarelogit_fit <- function(model, ci = 0.95, ci_method = NULL, .
 }
 
 #' @exportS3Method parameters::ci
-ci.rarelogit_fit <- function(x, ci = 0.95, method = NULL, ..., vcov = NULL) {
+ci.rarelogit_fit <- function(x, ci = 0.95, method = NULL, ..., vcov = NULL, inference = method) {
   if (!is.null(vcov)) {
     method <- robust_method(method)
     return(default_method("parameters", "ci")(x, ci = ci, method = method, vcov = vcov, ...))
   }
-  tables <- lapply(ci, function(level) easystats_table(x, method, "limits", level))
+  tables <- lapply(ci, function(level) easystats_table(x, inference, "limits", level))
   do.call(rbind, tables)[c("Parameter", "CI", "CI_low", "CI_high")]
 }
 
 #' @exportS3Method parameters::p_value
-p_value.rarelogit_fit <- function(model, method = NULL, ..., vcov = NULL) {
-  if (is.null(vcov)) easystats_table(model, method, "tests")[c("Parameter", "p")] else NextMethod()
+p_value.rarelogit_fit <- function(model, method = NULL, ..., vcov = NULL, inference = method) {
+  if (!is.null(vcov)) {
+    method <- robust_method(method)
+    return(default_method("parameters", "p_value")(model, method = method, vcov = vcov, ...))
+  }
+  easystats_table(model, inference, "tests")[c("Parameter", "p")]
 }
 
 #' @exportS3Method parameters::standard_error

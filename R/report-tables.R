@@ -20,7 +20,8 @@ model_get_n.rarelogit_fit <- function(model) {
 glance_custom.rarelogit_fit <- function(x, ...) {
   rows <- data.frame(logLik = as.double(stats::logLik(x)))
   found <- infer_coefficients(x, seq_along(x$coefficients), 0.95, "auto", "tests")
-  marked <- list("Exact by default" = found$method %in% "exact", "Penalty only" = found$penalty_only)
+  is_exact <- found$method %in% "exact"
+  marked <- list("Exact by default" = is_exact, "Penalty only" = found$penalty_only)
   for (name in names(Filter(any, marked))) rows[[name]] <- toString(found$term[marked[[name]]])
   rows
 }

@@ -27,13 +27,32 @@ install rarelogit.
 }
 
 
-"Ours" means the limits and p-values of \link[=summary.rarelogit_fit]{summary()}. A \code{vcov} argument
-makes them Wald's. Shrunken fits give point estimates only, at a \code{lambda} or \code{step} if you pass
-one. The Wald packages treat a selected model as if it had been chosen in advance.
+"Ours" means the limits and p-values of \link[=summary.rarelogit_fit]{summary()}. Coefficients that got
+the exact test, or whose estimate comes from the penalty alone, are marked in the columns of
+\code{tidy()}, the footer of \code{model_parameters()} and the last rows of \code{modelsummary()}. A \code{vcov}
+argument gives Wald's inference instead. Shrunken fits give point estimates only, at a \code{lambda}
+or \code{step} if you pass one. The Wald packages treat a selected model as if it had been chosen in
+advance.
 
 Fits from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} and \code{\link[=flac]{flac()}} work in the same packages, except parsnip. They
 report their own limits and p-values, and their robust errors are those of \code{\link[=as_rarelogit]{as_rarelogit()}}.
 }
+\section{Wald tests of scant exposures}{
+
+Take 94 events among 100,000 people, of whom one is exposed and is not a case. Firth's odds ratio
+is 352 and Wald's test gives p = 0.011, from data that say nothing. For an estimate that comes
+from the penalty alone, lmtest and \code{mice::pool()} therefore give \code{NA}, and emmeans gives \code{nonEst}
+for whatever involves it; use \code{at} to hold that exposure at 0.
+
+\strong{marginaleffects cannot be made to withhold a result, and only warns.} In this example its risk
+difference has p = 0.57, but its risk ratio has p = 0.001, which is false. The limits of
+predictions for the exposed, in any package, also rest on the penalty.
+
+With a few exposed events nothing is withheld, but Wald's test of a Firth fit still rejects a
+true null too often: one time in five when 0.25 events are expected, and one time in eight
+when 1.2 are. Take p-values for rare exposures from \code{summary()}.
+}
+
 \section{Differences from glm()}{
 
 \itemize{
@@ -65,13 +84,16 @@ error, in sandwich and in every package that calls it, if the data are
 
 The second count is \eqn{(\sum u_i^2)^2 / \sum u_i^4}{sum(u^2)^2 / sum(u^4)}, with \eqn{u_i}{u}
 each row's influence on the coefficient. For a rare exposure it is close to the number of exposed
-events. Clustered errors also need those events to lie in many clusters, which is not checked.
+events. Over 2 x 2 tables with 20 to 80 events, the tests that are given reject a true null at
+most 8.1\% of the time at 0.05, but up to 7.5 times too often at 0.001. Clustered errors also need
+the events to lie in many clusters, which is not checked.
 }
 
 \section{parsnip engines}{
 
 \itemize{
-\item \code{"rarelogit_firth"}: \code{\link[=logit_firth]{logit_firth()}}. It also predicts \code{type = "conf_int"}.
+\item \code{"rarelogit_firth"}: \code{\link[=logit_firth]{logit_firth()}}, and \code{"rarelogit_logf"}: \code{\link[=logit_logf]{logit_logf()}}. These also
+predict \code{type = "conf_int"}.
 \item \code{"rarelogit_enet"}: \code{\link[=logit_enet]{logit_enet()}}, with \code{penalty} as \code{lambda} and \code{mixture} as \code{alpha}.
 Without a \code{penalty} it cross-validates one. \code{multi_predict()} and \code{tidy()} take a \code{penalty}.
 \item \code{"rarelogit_boost"}: \code{\link[=logit_boost]{logit_boost()}}. To tune the number of steps, give \code{steps = tune()} and

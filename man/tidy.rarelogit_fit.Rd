@@ -66,8 +66,9 @@ used. By default, the model frame.}
 \value{
 A data frame.
 \itemize{
-\item \code{tidy()}: \code{term}, \code{estimate}, \code{std.error}, \code{statistic}, \code{p.value}, and with \code{conf.int} also
-\code{conf.low} and \code{conf.high}.
+\item \code{tidy()}: \code{term}, \code{estimate}, \code{std.error}, \code{statistic}, \code{p.value}, with \code{conf.int} also
+\code{conf.low} and \code{conf.high}, then \code{method} (\code{"profile"}, \code{"exact"} or \code{"wald"}) and the
+logical \code{penalty_only}, which marks an estimate that comes from the penalty alone.
 \item \code{glance()}: \code{logLik}, \code{AIC}, \code{BIC}, \code{deviance}, \code{df}, \code{df.residual}, \code{nobs} and \code{events}, and
 the fit's \code{shrinkage}, \code{lambda} or \code{step} if it has one. \code{nobs} counts individuals, while
 \code{df.residual} goes with the deviance and counts rows, as in \code{\link[stats:glm]{stats::glm()}}.
@@ -81,8 +82,8 @@ Rows that the fit did not use have \code{NA}.
 observation. They are the generics of the broom package, and make \code{mice::pool()} work.
 }
 \details{
-\code{statistic} is the chi-squared of the likelihood-ratio test, not a z value, and the limits are
-profile limits; see \link[=summary.rarelogit_fit]{summary()}. With \code{method = "wald"} it is
+Limits and tests are those of \link[=summary.rarelogit_fit]{summary()}, so \code{statistic} is a
+chi-squared and not a z value. With \code{method = "wald"} it is
 \eqn{(\hat\beta / se)^2}{(estimate / std.error)^2}. Shrunken fits have \code{NA} for all but the
 estimate, and selected models for their tests.
 }

@@ -20,9 +20,10 @@ test_that("every route to a sandwich refuses an exposure with no events, or with
     tidy(as_rarelogit(fit), vcov = sandwich::vcovHC)
   )
   for (exposed_events in c(0, 2, 15)) {
-    data <- transform(two_by_two(c(exposed_events, 30), c(15, 485)), site = 1:20)
+    data <- transform(two_by_two(c(exposed_events, 50), c(15, 485)), site = 1:20)
     cause <- if (exposed_events == 2) "too\\s+few" else "separated"
-    for (fit in list(logit_firth(y ~ x, data), logit_logf(y ~ x, data), logistf(y ~ x, data))) {
+    for (fitter in c(logit_firth, logit_logf, logistf)) {
+      fit <- fitter(y ~ x, data)
       for (route in routes) expect_error(eval(route), cause, label = deparse1(route))
     }
   }

@@ -1,10 +1,10 @@
-# Two exposed people, neither a case, where 0.02 cases are expected.
-scant <- transform(two_by_two(c(0, 30), c(2, 2998)), z = 0:1)
+# One exposed person, who is not a case.
+scant <- transform(two_by_two(c(0, 30), c(1, 11999)), z = 0:1)
 fit <- logit_firth(y ~ x + z, scant)
 
 test_that("tables give the exact test of a scant exposure, and say so", {
   # The mid-p of no event is the chance of no event.
-  exact <- dhyper(0, 30, 2970, 2)
+  exact <- dhyper(0, 30, 11970, 1)
   tidied <- tidy(fit, conf.int = TRUE)
   expect_equal(tidied$method, c("profile", "exact", "profile"))
   expect_equal(tidied$penalty_only, c(FALSE, TRUE, FALSE))
@@ -16,6 +16,8 @@ test_that("tables give the exact test of a scant exposure, and say so", {
     expect_equal(table$p.value[2], exact, tolerance = 1e-3)
     expect_equal(table$conf.low[2], -Inf)
   }
+  profiled <- parameters::model_parameters(fit, ci_method = "profile")
+  expect_equal(profiled$p, tidy(fit, method = "profile")$p.value)
   footer <- function(...) attr(parameters::model_parameters(fit, ...), "footer_text")
   expect_match(footer(), "Marked \"exact, penalty only\": `x`")
   expect_match(footer(ci_method = "profile"), "Marked \"penalty only\": `x`")
@@ -29,7 +31,7 @@ test_that("Wald tests are withheld for an estimate from the penalty alone, and o
     value
   }
   wald <- 2 * pnorm(-abs(unname(coef(fit) / sqrt(diag(vcov(fit))))))
-  expect_lt(wald[2], 0.06)
+  expect_lt(wald[2], 0.05)
   expect_equal(unname(warned(lmtest::coeftest(fit))[, 4]), replace(wald, 2, NA))
   expect_true(is.na(warned(lmtest::coefci(logistf(y ~ x + z, scant)))["x", 1]))
   expect_equal(warned(lmtest::waldtest(fit, "z"))[2, 4], wald[3])
