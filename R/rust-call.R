@@ -29,6 +29,8 @@ rust_value <- function(call) {
 
 resume_jump <- function(error) {
   if (identical(error$message, "R left a call from Rust.")) rust_resume_jump()
+  # Raised as an object, since R keeps a bare message where that later error would overwrite it.
+  stop(error)
 }
 
 machine <- new.env(parent = emptyenv())

@@ -1,6 +1,7 @@
 //! Borrows predictors from a double matrix, a `dgCMatrix` or a list of columns.
 
 use extendr_api::prelude::*;
+use rarelogit_core::base::error::ensure_memory;
 use rarelogit_core::data::Data;
 use rarelogit_core::data::Input;
 use rarelogit_core::matrix::column::Column;
@@ -33,6 +34,14 @@ impl Predictors {
     }
 
     pub fn columns(&self) -> Outcome<Vec<Column<'_>>> {
+        let width = match self {
+            Self::Matrix(x) if x.is_matrix() => x.ncols(),
+            Self::Matrix(_) => 0,
+            Self::Sparse { starts, .. } => starts.len(),
+            Self::Columns(columns) => columns.len(),
+        };
+        // A vector that is collected may grow to twice its length.
+        ensure_memory(2 * width * size_of::<Column>() / 8)?;
         self.borrow().ok_or_else(|| Failure::malformed("x"))
     }
 

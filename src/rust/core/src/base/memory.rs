@@ -17,7 +17,7 @@ const RESERVE: Layout = Layout::new::<[u8; 64 << 20]>();
 const SMALL: usize = 2 << 20;
 
 /// From this need on, a job takes much longer than faulting its pages in again.
-const LARGE: usize = 64 << 20;
+const LARGE: usize = 32 << 20;
 
 /// A thread's stack, and the heap that glibc sets aside for it.
 const PER_THREAD: usize = 68 << 20;
@@ -52,10 +52,10 @@ pub(super) fn keep_reserve() -> Result<(), usize> {
 /// Whether this thread and each of its peers could have `bytes` more.
 pub(super) fn try_bytes(bytes: usize) -> Result<(), usize> {
     keep_reserve()?;
-    let bytes = bytes.saturating_mul(PEERS.get());
     if bytes >= LARGE {
         WAS_LARGE.store(true, Relaxed);
     }
+    let bytes = bytes.saturating_mul(PEERS.get());
     if bytes < SMALL || is_available(bytes) { Ok(()) } else { Err(bytes) }
 }
 
@@ -77,16 +77,34 @@ fn is_available(bytes: usize) -> bool {
     })
 }
 
-/// After a large job, returns the freed pages that glibc keeps between blocks still in use.
+/// After a large job, returns the freed pages that the system's allocator has kept.
 pub fn release_freed() {
     if WAS_LARGE.swap(false, Relaxed) {
-        #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        {
-            unsafe extern "C" {
-                safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
-            }
-            malloc_trim(0);
+        trim();
+    }
+}
+
+/// The same for a worker's own heap. glibc trims one only below its last block in use, so the
+/// heap's 64 MB are filled, and all but the last block freed.
+pub(super) fn release_own_heap() {
+    if WAS_LARGE.load(Relaxed) {
+        let block = |_| {
+            let mut block = Vec::<u8>::new();
+            block.try_reserve_exact(1 << 20).ok().map(|()| block)
+        };
+        let _last = black_box(Vec::from_iter((0..64).map_while(block))).pop();
+        trim();
+    }
+}
+
+/// Other systems return large blocks unasked.
+fn trim() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    {
+        unsafe extern "C" {
+            safe fn malloc_trim(pad: usize) -> std::ffi::c_int;
         }
+        malloc_trim(0);
     }
 }
 

@@ -129,6 +129,7 @@ fn map_in_pool<T: Send>(
         loop {
             let index = next.fetch_add(1, Relaxed);
             if index >= count {
+                memory::release_own_heap();
                 return results;
             }
             let result = worker.check().and_then(|()| task(index, &worker));

@@ -4,7 +4,7 @@ use super::calibration;
 use super::curve::Spline;
 use super::predictions::{Predictions, Scores, benefit_of_treating_all};
 use super::uncertain::Uncertain;
-use crate::base::error::Result;
+use crate::base::error::{Result, ensure_memory};
 use crate::base::runner::Runner;
 use crate::data::Counts;
 use crate::data::Outcomes;
@@ -45,6 +45,8 @@ pub fn assess(
     thresholds: &[f64],
     runner: &Runner,
 ) -> Result<Assessment> {
+    // The predictions, their ranking, and the design and fit of the calibration curve.
+    ensure_memory(40 * risks.len())?;
     let pad = |values: &[f64], filler| {
         let mut values = values.to_vec();
         values.resize(padded(values.len()), filler);
