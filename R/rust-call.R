@@ -19,8 +19,8 @@ call_rust <- function(rust_function, ..., label = "Fitting", progress = NULL) {
 }
 
 # Evaluates `call`, a call of a Rust function, and raises the failure that it returns or passes its
-# value on. If R tried to leave from within Rust, as on an interrupt or a failed allocation, Rust has
-# held the jump up to free its memory, and it goes on from here.
+# value on. If R tried to leave from within Rust, as on an interrupt or a failed allocation, Rust
+# has held the jump up to free its memory, and it goes on from here.
 rust_value <- function(call) {
   result <- withCallingHandlers(call, error = resume_jump)
   if (inherits(result, "extendr_error")) abort(result$value$message, kind = result$value$kind)

@@ -48,7 +48,8 @@ test_that("more individuals than a double can count are refused", {
 
 test_that("tiny weights are not counts of nobody", {
   cv_mean <- function(weight) {
-    withr::with_seed(1, logit_lasso(low ~ age + lwt, birthwt, weights = rep(weight, 189)))$path$cv_mean
+    withr::local_seed(1)
+    logit_lasso(low ~ age + lwt, birthwt, weights = rep(weight, 189))$path$cv_mean
   }
   expect_equal(cv_mean(1e-12)[1:10], cv_mean(0.5)[1:10], tolerance = 1e-5)
 })

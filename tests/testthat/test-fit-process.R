@@ -91,7 +91,8 @@ test_that("a time limit stops a fit with its own error", {
     setTimeLimit(elapsed = 0.5)
     suppressMessages(endless_fit(2))
   }
-  expect_identical(tryCatch(limited(), error = conditionMessage), gettext("reached elapsed time limit", domain = "R"))
+  expected <- gettext("reached elapsed time limit", domain = "R")
+  expect_identical(tryCatch(limited(), error = conditionMessage), expected)
 })
 
 test_that("too many coefficients are refused at once", {
