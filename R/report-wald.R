@@ -158,7 +158,7 @@ wants_risk_limits <- function(fit, mfx) {
 }
 
 # Which estimates come from the penalty alone. Wald's test can call them significant.
-is_penalty_only <- function(fit) {
+penalty_only_flags <- function(fit) {
   if (inherits(fit, "rarelogit_logistf")) {
     if (!is.null(fit$rarelogit[["held"]])) {
       return(FALSE)
@@ -168,7 +168,7 @@ is_penalty_only <- function(fit) {
   infer_coefficients(fit, seq_along(fit$coefficients), 0.95, "auto", NULL)$penalty_only
 }
 
-warn_penalty_only <- function(fit, flags = is_penalty_only(fit)) {
+warn_penalty_only <- function(fit, flags = penalty_only_flags(fit)) {
   if (any(flags)) {
     warn(
       "The estimate of ", quote_names(names(fit$coefficients)[flags]), " comes from the penalty ",
