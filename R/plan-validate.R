@@ -28,7 +28,8 @@
 #' @section Awkward resamples:
 #' These stay in, and are counted:
 #' * A resample that has **lost a level** or an exposure is fitted without it, and predicts for its
-#'   individuals as for the reference level (or another, if the reference is the one lost).
+#'   individuals as for the reference level (or another, if the reference is the one lost). Log-F
+#'   priors give the same, or a compromise between the other levels.
 #' * A **separated** ML model predicts risks of 0 or 1. They are scored as odds of \eqn{1 / (2n)}
 #'   or \eqn{2n}, for \eqn{n} individuals.
 #' * A model with **no predictor** has an AUC of 0.5, and no calibration slope.

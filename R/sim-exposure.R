@@ -66,7 +66,9 @@ run_exposure_chunk <- function(chunk, settings, progress) {
 #'
 #' @section Methods:
 #' * `"ml"`, `"firth"`: [logit_ml()] and [logit_firth()]. An exposure is selected if it survives
-#'   [select_backward()] at 0.157.
+#'   [select_backward()] at 0.157, with the paper's likelihood-ratio tests.
+#' * `"logf"`, which the paper does not have: [logit_logf()] with `m = 1` for the exposures and no
+#'   prior for confounders. It selects as Firth does, by the penalised likelihood-ratio test.
 #' * `"ridge"`: [logit_ridge()]. An exposure is selected if its 95% percentile interval from 100
 #'   bootstrap samples, all fitted at the study's lambda, excludes 0.
 #' * `"lasso"`: [logit_lasso()]. Exposures with a coefficient other than 0 are selected.
@@ -74,8 +76,8 @@ run_exposure_chunk <- function(chunk, settings, progress) {
 #'   with a coefficient other than 0 are selected.
 #'
 #' Ridge and lasso take the lambda of least deviance in ten-fold cross-validation, with held-out
-#' risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth and
-#' ridge refer to the model of all exposures, before selection.
+#' risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth,
+#' log-F and ridge refer to the model of all exposures, before selection.
 #'
 #' @section Absent exposures and infinite estimates:
 #' An exposure that nobody in a study has is estimated as 0 and is not selected, by every method.
@@ -87,9 +89,9 @@ run_exposure_chunk <- function(chunk, settings, progress) {
 #' likelihood-ratio test is finite, so the exposure can still be selected.
 #'
 #' @param select `FALSE` skips backward elimination and ridge's bootstrap, which take most of the
-#'   time. The `selection_rate` of ML, Firth and ridge is then `NA`.
-#' @param estimates `"full"`, or `"selected"` to score ML and Firth by their final models, and
-#'   ridge with 0 for the exposures that it does not select.
+#'   time. The `selection_rate` of ML, Firth, log-F and ridge is then `NA`.
+#' @param estimates `"full"`, or `"selected"` to score ML, Firth and log-F by their final models,
+#'   and ridge with 0 for the exposures that it does not select.
 #' @param infinite Positive number: the size that stands for an infinite estimate. `NA` leaves such
 #'   estimates out of bias and mean squared error, which flatters ML.
 #' @param threshold Number: the largest p-value that survives backward elimination.
@@ -124,7 +126,7 @@ exposure_rules <- function(select = TRUE, estimates = c("full", "selected"), inf
 
 # In the order by which Rust numbers them.
 exposure_methods <- c(
-  ml = "ML", firth = "Firth", ridge = "Ridge", lasso = "Lasso", boost = "Boosting"
+  ml = "ML", firth = "Firth", ridge = "Ridge", lasso = "Lasso", boost = "Boosting", logf = "Log-F"
 )
 
 exposure_settings <- function(replicates, methods, rules) {

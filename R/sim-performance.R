@@ -6,6 +6,7 @@
 #'
 #' @section Strategies:
 #' * `"ml"`, `"firth"`, `"flic"`, `"flac"`: [logit_ml()] and [logit_firth()] with all predictors.
+#' * `"logf"`: [logit_logf()] with `m = 1`, on predictors that are standard normal or 0/1.
 #' * `"ml_p"`, `"ml_aic"`, `"firth_p"`, `"firth_aic"`: [select_backward()] at 0.05 and at 0.157.
 #' * `"hs"`: [logit_heuristic()]. If its factor is not positive, the ML fit is used.
 #' * `"ridge"`, `"lasso"`, `"enet"` (`alpha = 0.5`): the penalty with the least deviance in ten
@@ -126,7 +127,8 @@ simulate_performance <- function(design, replicates = 200,
 strategy_labels <- c(
   ml = "ML", ml_p = "ML, p < 0.05", ml_aic = "ML, AIC", hs = "Heuristic shrinkage",
   firth = "Firth", firth_p = "Firth, p < 0.05", firth_aic = "Firth, AIC", ridge = "Ridge",
-  lasso = "Lasso", flic = "FLIC", flac = "FLAC", enet = "Elastic net", boost = "Boosting"
+  lasso = "Lasso", flic = "FLIC", flac = "FLAC", enet = "Elastic net", boost = "Boosting",
+  logf = "Log-F"
 )
 
 tuned_strategies <- c("ridge", "lasso", "enet", "boost")
@@ -148,12 +150,13 @@ check_strategies <- function(strategies, argument) {
 }
 
 check_estimable <- function(design, strategies) {
-  unpenalised <- setdiff(strategies, tuned_strategies)
+  penalised <- c(tuned_strategies, "logf")
+  unpenalised <- setdiff(strategies, penalised)
   row <- which(design$n <= design$predictors)[1L]
   if (length(unpenalised) > 0L && !is.na(row)) {
     abort(
       "`n` = ", design$n[row], " is too few for ", design$predictors[row], " predictors with ",
-      list_values(unpenalised), ". Raise it, or use only ", list_values(tuned_strategies), "."
+      list_values(unpenalised), ". Raise it, or use only ", list_values(penalised), "."
     )
   }
 }

@@ -19,10 +19,10 @@ exposure_rules(
 }
 \arguments{
 \item{select}{\code{FALSE} skips backward elimination and ridge's bootstrap, which take most of the
-time. The \code{selection_rate} of ML, Firth and ridge is then \code{NA}.}
+time. The \code{selection_rate} of ML, Firth, log-F and ridge is then \code{NA}.}
 
-\item{estimates}{\code{"full"}, or \code{"selected"} to score ML and Firth by their final models, and
-ridge with 0 for the exposures that it does not select.}
+\item{estimates}{\code{"full"}, or \code{"selected"} to score ML, Firth and log-F by their final models,
+and ridge with 0 for the exposures that it does not select.}
 
 \item{infinite}{Positive number: the size that stands for an infinite estimate. \code{NA} leaves such
 estimates out of bias and mean squared error, which flatters ML.}
@@ -48,7 +48,9 @@ The defaults follow Doerken et al. (2019), for \code{\link[=simulate_exposures]{
 
 \itemize{
 \item \code{"ml"}, \code{"firth"}: \code{\link[=logit_ml]{logit_ml()}} and \code{\link[=logit_firth]{logit_firth()}}. An exposure is selected if it survives
-\code{\link[=select_backward]{select_backward()}} at 0.157.
+\code{\link[=select_backward]{select_backward()}} at 0.157, with the paper's likelihood-ratio tests.
+\item \code{"logf"}, which the paper does not have: \code{\link[=logit_logf]{logit_logf()}} with \code{m = 1} for the exposures and no
+prior for confounders. It selects as Firth does, by the penalised likelihood-ratio test.
 \item \code{"ridge"}: \code{\link[=logit_ridge]{logit_ridge()}}. An exposure is selected if its 95\% percentile interval from 100
 bootstrap samples, all fitted at the study's lambda, excludes 0.
 \item \code{"lasso"}: \code{\link[=logit_lasso]{logit_lasso()}}. Exposures with a coefficient other than 0 are selected.
@@ -57,8 +59,8 @@ with a coefficient other than 0 are selected.
 }
 
 Ridge and lasso take the lambda of least deviance in ten-fold cross-validation, with held-out
-risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth and
-ridge refer to the model of all exposures, before selection.
+risks kept between 1e-5 and 1 - 1e-5 as in glmnet. Bias and mean squared error of ML, Firth,
+log-F and ridge refer to the model of all exposures, before selection.
 }
 
 \section{Absent exposures and infinite estimates}{

@@ -152,7 +152,8 @@ you are warned.
 
 With \code{pilot}, simulated individuals are drawn from its rows and its coefficients are the truth.
 Every column of the model matrix is a candidate predictor, including those that the pilot's own
-selection dropped, and selection treats the columns of a factor separately.
+selection dropped, and selection treats the columns of a factor separately. The priors of
+\code{"logf"} are per unit of the pilot's columns.
 
 A model fitted to a small pilot overstates the AUC, and so understates the
 sample size: give \code{auc} as well, such as the corrected one from \code{\link[=validate_fit]{validate_fit()}}, and the effects

@@ -59,6 +59,7 @@ tuning and handling of awkward data sets follow van Smeden et al. (2019).
 
 \itemize{
 \item \code{"ml"}, \code{"firth"}, \code{"flic"}, \code{"flac"}: \code{\link[=logit_ml]{logit_ml()}} and \code{\link[=logit_firth]{logit_firth()}} with all predictors.
+\item \code{"logf"}: \code{\link[=logit_logf]{logit_logf()}} with \code{m = 1}, on predictors that are standard normal or 0/1.
 \item \code{"ml_p"}, \code{"ml_aic"}, \code{"firth_p"}, \code{"firth_aic"}: \code{\link[=select_backward]{select_backward()}} at 0.05 and at 0.157.
 \item \code{"hs"}: \code{\link[=logit_heuristic]{logit_heuristic()}}. If its factor is not positive, the ML fit is used.
 \item \code{"ridge"}, \code{"lasso"}, \code{"enet"} (\code{alpha = 0.5}): the penalty with the least deviance in ten

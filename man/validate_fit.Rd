@@ -82,7 +82,8 @@ resampled with its weight.
 These stay in, and are counted:
 \itemize{
 \item A resample that has \strong{lost a level} or an exposure is fitted without it, and predicts for its
-individuals as for the reference level (or another, if the reference is the one lost).
+individuals as for the reference level (or another, if the reference is the one lost). Log-F
+priors give the same, or a compromise between the other levels.
 \item A \strong{separated} ML model predicts risks of 0 or 1. They are scored as odds of \eqn{1 / (2n)}
 or \eqn{2n}, for \eqn{n} individuals.
 \item A model with \strong{no predictor} has an AUC of 0.5, and no calibration slope.

@@ -66,8 +66,8 @@ fn analysis(
     settings: &Fields,
     exposures: impl IntoIterator<Item = usize>,
 ) -> Outcome<ExposureAnalysis> {
-    let known =
-        [Estimator::Ml, Estimator::Firth, Estimator::Ridge, Estimator::Lasso, Estimator::Boost];
+    use Estimator::{Boost, Firth, Lasso, LogF, Ml, Ridge};
+    let known = [Ml, Firth, Ridge, Lasso, Boost, LogF];
     let rules = settings.list("rules")?;
     Ok(ExposureAnalysis {
         estimators: settings.indices("methods", known.len())?.iter().map(|&k| known[k]).collect(),

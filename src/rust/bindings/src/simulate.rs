@@ -11,7 +11,7 @@ use crate::convert::{Fields, doubles, list, named, unnamed};
 use crate::host::{Failure, Outcome, run};
 use crate::population::read_population;
 
-pub const STRATEGIES: [(&str, Strategy); 13] = [
+pub const STRATEGIES: [(&str, Strategy); 14] = [
     ("ml", Strategy::Ml),
     ("ml_p", Strategy::MlP),
     ("ml_aic", Strategy::MlAic),
@@ -23,6 +23,7 @@ pub const STRATEGIES: [(&str, Strategy); 13] = [
     ("lasso", Strategy::Lasso),
     ("flic", Strategy::Flic),
     ("flac", Strategy::Flac),
+    ("logf", Strategy::LogF),
     ("enet", Strategy::ElasticNet),
     ("boost", Strategy::Boost),
 ];

@@ -2,15 +2,13 @@
 
 use super::calibration;
 use super::curve::Spline;
-use super::predictions::{Predictions, Scores, benefit_of_treating_all};
+use super::predictions::{Predictions, Scores, benefit_of_treating_all, pad};
 use super::uncertain::Uncertain;
 use crate::base::error::{Result, ensure_memory};
 use crate::base::runner::Runner;
-use crate::data::Counts;
-use crate::data::Outcomes;
+use crate::data::{Counts, Outcomes};
 use crate::likelihood::logistic::{expit, logit};
 use crate::likelihood::ranking::Ranking;
-use crate::matrix::design::padded;
 use crate::matrix::linalg::dot;
 use crate::solve::intercept::best_shift;
 
@@ -47,14 +45,10 @@ pub fn assess(
 ) -> Result<Assessment> {
     // The predictions, their ranking, and the design and fit of the calibration curve.
     ensure_memory(40 * risks.len())?;
-    let pad = |values: &[f64], filler| {
-        let mut values = values.to_vec();
-        values.resize(padded(values.len()), filler);
-        values
-    };
-    let counts = Counts { events: pad(outcomes.events, 0.0), trials: pad(outcomes.trials, 0.0) };
+    let counts =
+        Counts { events: pad(outcomes.events.to_vec()), trials: pad(outcomes.trials.to_vec()) };
     counts.require_both_outcomes()?;
-    let risks = pad(risks, 0.5);
+    let risks = pad(risks.to_vec());
     let eta = risks.iter().map(|&risk| logit(risk)).collect();
     let predictions = Predictions { eta, ranking: Ranking::new(&risks, &counts.trials), risks };
 

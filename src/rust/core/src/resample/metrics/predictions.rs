@@ -6,7 +6,7 @@ use crate::base::error::Result;
 use crate::data::Counts;
 use crate::likelihood::logistic;
 use crate::likelihood::ranking::Ranking;
-use crate::matrix::linalg::dot;
+use crate::matrix::linalg::{dot, padded};
 use crate::solve::intercept::best_shift;
 
 /// One value for each measure.
@@ -95,4 +95,10 @@ impl Predictions {
 pub fn benefit_of_treating_all(counts: &Counts, thresholds: &[f64]) -> Vec<f64> {
     let rate = counts.total_events() / counts.total_trials();
     thresholds.iter().map(|threshold| (rate - threshold) / (1.0 - threshold)).collect()
+}
+
+/// With zeros up to a whole number of a design's row runs.
+pub fn pad(mut values: Vec<f64>) -> Vec<f64> {
+    values.resize(padded(values.len()), 0.0);
+    values
 }

@@ -78,7 +78,7 @@ impl InternalValidation {
             self.replicates
                 .saturating_mul(KEPT_VALUES + 4 * self.thresholds.len() + self.terms.len()),
         )?;
-        let refitter = Refitter::new(&self.thresholds, &self.terms, method, fit, sample)?;
+        let refitter = Refitter::new(&self.thresholds, &self.terms, method, fit, sample, runner)?;
         let design = &sample.data.design;
         let cost = PASSES * (design.gram_cost(&design.all_columns()) + PASSES * design.rows());
         let task = |rng: &mut Rng, runner: &Runner| match self.resampling {

@@ -6,11 +6,12 @@ use crate::base::runner::Runner;
 use crate::data::Counts;
 use crate::data::folds::{Folds, Splits};
 use crate::data::sample::Sample;
-use crate::likelihood::ranking::Concordance;
-use crate::likelihood::ranking::Ranking;
-use crate::matrix::design::padded;
+use crate::likelihood::ranking::{Concordance, Ranking};
 use crate::method::{self, Details, Fit, Method};
-use crate::resample::metrics::{Predictions, Scores, Spline, Uncertain};
+use crate::penalty::Prior;
+use crate::resample::metrics::{Predictions, Scores, Spline, Uncertain, pad};
+use crate::solve::basis::FullRankModel;
+use crate::solve::fit::LikelihoodMethod;
 
 /// Individuals whose risks are kept from every bootstrap model.
 const SHOWN: usize = 100;
@@ -81,6 +82,7 @@ impl<'a> Refitter<'a> {
         method: &'a Method,
         fit: &Fit,
         sample: &'a Sample,
+        runner: &Runner,
     ) -> Result<Self> {
         sample.counts.require_both_outcomes()?;
         let original = Predictions::new(log_odds(fit, sample), &sample.counts.trials);
@@ -88,7 +90,7 @@ impl<'a> Refitter<'a> {
         let mut shown_rows = original.ranking.quantile_rows(&sample.counts.trials, &shares);
         shown_rows.dedup();
         let spline = Spline::new(&original, &sample.counts);
-        let informative_columns = informative_columns(fit, sample);
+        let informative_columns = informative_columns(method, fit, sample, runner)?.len();
         Ok(Self {
             thresholds,
             terms,
@@ -142,10 +144,8 @@ impl<'a> Refitter<'a> {
             within_folds.concordant += fold.concordant;
             within_folds.pairs += fold.pairs;
         }
-        for values in [&mut eta, &mut counts.events, &mut counts.trials] {
-            values.resize(padded(values.len()), 0.0);
-        }
-        let mut test = self.evaluate(&Predictions::new(eta, &counts.trials), &counts)?;
+        let counts = Counts { events: pad(counts.events), trials: pad(counts.trials) };
+        let mut test = self.evaluate(&Predictions::new(pad(eta), &counts.trials), &counts)?;
         test.scores.auc = within_folds.auc();
         // Intercepts alone differ only by what their folds held out, which fakes a negative slope.
         if tally.empty == tally.models && self.sample.data.offset.iter().all(|&value| value == 0.0)
@@ -159,13 +159,14 @@ impl<'a> Refitter<'a> {
     fn refit(&self, part: &Sample, rng: &mut Rng, runner: &Runner) -> Result<(Vec<f64>, Tally)> {
         part.counts.require_both_outcomes()?;
         let fit = method::fit(self.method, part, rng, runner)?;
-        let is_included =
-            |columns: &Vec<usize>| columns.iter().any(|&column| fit.coefficients[column] != 0.0);
-        let included: Vec<usize> = self.terms.iter().map(is_included).map(usize::from).collect();
+        let columns = informative_columns(self.method, &fit, part, runner)?;
+        let is_used = |j: &usize| fit.coefficients[*j] != 0.0 && columns.binary_search(j).is_ok();
+        let included =
+            Vec::from_iter(self.terms.iter().map(|term| term.iter().any(is_used).into()));
         let tally = Tally {
             models: 1,
             separated: usize::from(fit.is_separated()),
-            lost_column: usize::from(informative_columns(&fit, part) < self.informative_columns),
+            lost_column: usize::from(columns.len() < self.informative_columns),
             empty: usize::from(!included.contains(&1)),
             included,
         };
@@ -208,12 +209,21 @@ fn log_odds(fit: &Fit, whole: &Sample) -> Vec<f64> {
     eta
 }
 
-/// The rank of the sample where the fit knows it, and otherwise the columns that vary.
-fn informative_columns(fit: &Fit, sample: &Sample) -> usize {
-    match &fit.details {
-        Details::Likelihood(estimate) | Details::Heuristic { ml: estimate, .. } => {
-            estimate.columns.len()
+/// In increasing order: those that are not aliased for a likelihood method, or else that vary.
+fn informative_columns(
+    method: &Method,
+    fit: &Fit,
+    sample: &Sample,
+    runner: &Runner,
+) -> Result<Vec<usize>> {
+    Ok(match (method, &fit.details) {
+        // Such a prior gives an estimate even where the sample says nothing.
+        (Method::Likelihood(LikelihoodMethod { prior: Prior::LogF(_), .. }), _) => {
+            FullRankModel::full(sample, &Prior::Flat, runner)?.columns
         }
-        _ => sample.spreads().iter().filter(|spread| spread.sd > 0.0).count(),
-    }
+        (_, Details::Likelihood(estimate) | Details::Heuristic { ml: estimate, .. }) => {
+            estimate.columns.clone()
+        }
+        _ => (0..).zip(sample.spreads()).filter(|(_, x)| x.sd > 0.0).map(|(j, _)| j).collect(),
+    })
 }

@@ -1,4 +1,4 @@
-//! The five estimators and their selection rules, as settings of the package's fitters.
+//! The estimators and their selection rules, as settings of the package's fitters.
 
 use std::ops::Range;
 
@@ -14,6 +14,7 @@ use crate::method::tune::Rule;
 use crate::method::tune::boost::{Boost, Stop};
 use crate::method::tune::elastic_net::{ElasticNet, Tuning};
 use crate::method::{self, Details, Fit, Fitter, Method};
+use crate::penalty::{LogF, Prior};
 use crate::resample::bootstrap::{Bootstrap, limiting_coefficients};
 use crate::resample::replicates::tolerate_bad_luck;
 use crate::solve::boost::Standardize;
@@ -31,11 +32,12 @@ pub enum Estimator {
     Ridge = 3,
     Lasso = 4,
     Boost = 5,
+    LogF = 6,
 }
 
 #[derive(Clone, Debug)]
 pub struct AnalysisRules {
-    /// Whether ML, Firth and ridge run their selection, which is most of their cost.
+    /// Whether ML, Firth, log-F and ridge run their selection, which is most of their cost.
     pub select: bool,
     /// Whether their estimates are those after it.
     pub estimate_after_selection: bool,
@@ -107,10 +109,13 @@ impl ExposureAnalysis {
         runner: &Runner,
     ) -> Result<ExposureEstimates> {
         let width = sample.data.design.width();
+        let mut eliminate = |method| self.eliminate(method, sample, rng, runner);
         let selecting = match estimator {
-            Estimator::Ml => return self.eliminate(LikelihoodMethod::ML, sample, rng, runner),
-            Estimator::Firth => {
-                return self.eliminate(LikelihoodMethod::FIRTH, sample, rng, runner);
+            Estimator::Ml => return eliminate(LikelihoodMethod::ML),
+            Estimator::Firth => return eliminate(LikelihoodMethod::FIRTH),
+            Estimator::LogF => {
+                let m = (0..width).map(|column| f64::from(self.exposures.contains(&column)));
+                return eliminate(LikelihoodMethod::new(Prior::LogF(LogF::new(m))));
             }
             Estimator::Ridge => return self.ridge(sample, rng, runner),
             Estimator::Lasso => Method::ElasticNet(self.tuned(1.0, width)),

@@ -1,8 +1,7 @@
 //! A data set that owns its sparse columns.
 
 use crate::base::error::Result;
-use crate::data::Data;
-use crate::data::Input;
+use crate::data::{Data, Input};
 use crate::matrix::column::Column;
 
 #[derive(Clone, Debug, Default)]

@@ -11,6 +11,7 @@ use crate::method::select::{Direction, Stepwise, Term};
 use crate::method::tune::Rule;
 use crate::method::tune::boost::{Boost, Stop};
 use crate::method::tune::elastic_net::{ElasticNet, Tuning};
+use crate::penalty::{LogF, Prior};
 use crate::solve::boost::Standardize;
 use crate::solve::fit::{Correction, LikelihoodMethod};
 use crate::solve::path::{Grid, Penalty};
@@ -29,7 +30,8 @@ const RIDGE_LAMBDAS: usize = 200;
 /// The precision of standardised slopes that are normal with a standard deviation of 1/2.
 const TYPICAL_PRECISION: f64 = 4.0;
 
-/// The default of `logit_boost()`.
+/// The defaults of `logit_logf()` and `logit_boost()`.
+const LOG_F_M: f64 = 1.0;
 const BOOST_STEPS: usize = 500;
 
 /// Fitted in this order, each elimination to 0.05 continues from the one to 0.157.
@@ -44,6 +46,7 @@ pub enum Strategy {
     FirthP,
     Flic,
     Flac,
+    LogF,
     Ridge,
     Lasso,
     ElasticNet,
@@ -69,7 +72,7 @@ impl Strategy {
 
     /// Whether its needs are near those of maximum likelihood, for which there are formulas.
     pub fn is_like_ml(self) -> bool {
-        matches!(self, Self::Ml | Self::Firth | Self::Flic | Self::Flac)
+        matches!(self, Self::Ml | Self::Firth | Self::Flic | Self::Flac | Self::LogF)
     }
 
     pub(super) fn method(
@@ -85,19 +88,18 @@ impl Strategy {
         let corrected = |correction| {
             Method::Likelihood(LikelihoodMethod { correction, ..LikelihoodMethod::FIRTH })
         };
-        let tuned = |alpha, grid| {
-            let tuning = Tuning {
-                folds: Folds::Given(folds()),
-                // The paper tuned with glmnet.
-                measure: Measure::CappedDeviance,
-                rule: Rule::Best,
-            };
+        let net = |alpha, grid, tuning| {
             Method::ElasticNet(ElasticNet {
                 penalty: Penalty::new(alpha),
                 grid,
-                tuning: Some(tuning),
+                tuning,
                 extend: false,
             })
+        };
+        let tuned = |alpha, grid| {
+            // The paper tuned with glmnet.
+            let (folds, measure) = (Folds::Given(folds()), Measure::CappedDeviance);
+            net(alpha, grid, Some(Tuning { folds, measure, rule: Rule::Best }))
         };
         match self {
             Self::Ml => Method::Likelihood(LikelihoodMethod::ML),
@@ -109,18 +111,19 @@ impl Strategy {
             Self::FirthP => backward(LikelihoodMethod::FIRTH, TEST_LEVEL),
             Self::Flic => corrected(Correction::Flic),
             Self::Flac => corrected(Correction::Flac),
+            Self::LogF => {
+                let prior = Prior::LogF(LogF::on_slopes(LOG_F_M, predictors));
+                Method::Likelihood(LikelihoodMethod::new(prior))
+            }
             Self::Ridge => {
                 let ratio = Some(1e-4_f64.powf((RIDGE_LAMBDAS - 1) as f64 / 99.0));
                 tuned(0.0, Grid::Automatic { count: RIDGE_LAMBDAS, ratio, stop: None })
             }
             Self::Lasso => tuned(1.0, Grid::DEFAULT),
             Self::ElasticNet => tuned(0.5, Grid::DEFAULT),
-            Self::UntunedRidge => Method::ElasticNet(ElasticNet {
-                penalty: Penalty::new(0.0),
-                grid: Grid::Given(vec![TYPICAL_PRECISION / size as f64]),
-                tuning: None,
-                extend: false,
-            }),
+            Self::UntunedRidge => {
+                net(0.0, Grid::Given(vec![TYPICAL_PRECISION / size as f64]), None)
+            }
             Self::Boost => Method::Boost(Boost {
                 steps: BOOST_STEPS,
                 extend: true,

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 
 use super::performance::{Performance, recalibration_slope};
 use crate::data::Outcomes;
-use crate::matrix::design::padded;
 use crate::matrix::linalg::dot;
+use crate::resample::metrics::pad;
 use crate::study::prediction::population::{CaseMix, Draw, RiskPopulation, scores};
 use crate::study::prediction::quadrature::Line;
 use crate::study::prediction::truth::{Truth, auc_from_ranks};
@@ -46,11 +46,6 @@ impl Rows<'_> {
             Self::Columns(columns) => scores(columns, slopes, length),
         }
     }
-}
-
-fn pad(mut values: Vec<f64>) -> Vec<f64> {
-    values.resize(padded(values.len()), 0.0);
-    values
 }
 
 /// A value for every pattern; `split` gives those without and with one more predictor.
@@ -95,21 +90,13 @@ fn ascending_patterns(slopes: &[f64]) -> Vec<Scored> {
 impl<'a> FiniteSet<'a> {
     pub fn patterns(population: &RiskPopulation, prevalence: f64, truth: Truth) -> Self {
         let split = |weight, _| [weight * (1.0 - prevalence), weight * prevalence];
-        Self::whole(
-            population,
-            Rows::Patterns,
-            over_patterns(&population.slopes, 1.0, split),
-            truth,
-        )
+        let weights = over_patterns(&population.slopes, 1.0, split);
+        Self::whole(population, Rows::Patterns, weights, truth)
     }
 
     pub fn case_mix(population: &RiskPopulation, mix: &'a CaseMix, truth: Truth) -> Self {
-        Self::whole(
-            population,
-            Rows::Columns(Cow::Borrowed(&mix.columns)),
-            mix.weights.clone(),
-            truth,
-        )
+        let rows = Rows::Columns(Cow::Borrowed(&mix.columns));
+        Self::whole(population, rows, mix.weights.clone(), truth)
     }
 
     fn whole(population: &RiskPopulation, rows: Rows<'a>, weights: Vec<f64>, truth: Truth) -> Self {
@@ -121,13 +108,8 @@ impl<'a> FiniteSet<'a> {
 
     pub fn sample(draw: Draw, truth: Truth) -> Self {
         let weights = pad(vec![1.0 / draw.events.len() as f64; draw.events.len()]);
-        Self::new(
-            Rows::Columns(Cow::Owned(draw.columns)),
-            weights,
-            pad(draw.risks),
-            &pad(draw.events),
-            truth,
-        )
+        let rows = Rows::Columns(Cow::Owned(draw.columns));
+        Self::new(rows, weights, pad(draw.risks), &pad(draw.events), truth)
     }
 
     fn new(
@@ -139,14 +121,8 @@ impl<'a> FiniteSet<'a> {
     ) -> Self {
         let events: Vec<f64> =
             weights.iter().zip(outcomes).map(|(weight, outcome)| weight * outcome).collect();
-        Self {
-            rows,
-            weights,
-            risks,
-            events_fraction: events.iter().sum(),
-            events,
-            true_auc: truth.auc,
-        }
+        let events_fraction = events.iter().sum();
+        Self { rows, weights, risks, events_fraction, events, true_auc: truth.auc }
     }
 
     pub fn performance(&self, intercept: f64, slopes: &[f64]) -> Performance {
