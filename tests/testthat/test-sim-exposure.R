@@ -17,7 +17,7 @@ test_that("each study is analysed as the package's fitters would analyse it", {
       slopes[is.na(slopes)] <- 0
       expect_equal(attr(results, "estimates")[, method, replicate], slopes)
       final <- fits[[method]]
-      if (method != "boost") final <- suppressWarnings(select_backward(final))
+      if (method != "boost") final <- suppressWarnings(select_backward(final, method = "profile"))
       selected <- attr(results, "selected")[, method, replicate]
       expect_setequal(names(which(selected)), selected_terms(final))
     }

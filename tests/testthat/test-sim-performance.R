@@ -1,3 +1,6 @@
+# The paper selects by likelihood-ratio tests.
+eliminate <- function(fit, threshold) select_backward(fit, threshold, method = "profile")
+
 all_strategies <- names(strategy_labels)
 
 test_that("a replicate's coefficients are those of the public fitters", {
@@ -13,10 +16,10 @@ test_that("a replicate's coefficients are those of the public fitters", {
     ml <- logit_ml(y ~ ., data)
     firth <- logit_firth(y ~ ., data)
     fits <- suppressWarnings(list(
-      ml = ml, ml_p = select_backward(ml, 0.05), ml_aic = select_backward(ml, 0.157),
+      ml = ml, ml_p = eliminate(ml, 0.05), ml_aic = eliminate(ml, 0.157),
       hs = logit_heuristic(y ~ ., data, fallback = "ml"),
-      firth = firth, firth_p = select_backward(firth, 0.05),
-      firth_aic = select_backward(firth, 0.157),
+      firth = firth, firth_p = eliminate(firth, 0.05),
+      firth_aic = eliminate(firth, 0.157), logf = logit_logf(y ~ ., data),
       ridge = logit_ridge(
         y ~ ., data,
         folds = folds, nlambda = 200, lambda_min_ratio = 1e-4^(199 / 99), grid = "fixed"
