@@ -105,7 +105,7 @@ with_fixed_alpha <- function(..., .alpha, .call) {
     abort("`alpha` is ", .alpha, " in this function. Use `logit_enet()` to choose it.")
   }
   fit <- logit_enet(..., alpha = .alpha)
-  fit$call <- .call
+  fit$call <- fit_call(fit, .call)
   fit
 }
 

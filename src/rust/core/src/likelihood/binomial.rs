@@ -6,11 +6,11 @@ use faer::Mat;
 use pulp::Simd;
 
 use super::logistic::{self, Loss, logit};
-use super::{Leverage, Likelihood, RowDerivatives};
+use super::{Leverage, Likelihood, RowDerivatives, RowLikelihood};
 use crate::data::Counts;
 use crate::data::sample::Sample;
 use crate::matrix::design::{Derivatives, Design};
-use crate::matrix::linalg::{Cholesky, dot};
+use crate::matrix::linalg::{Cholesky, dot, weighted_squares};
 
 /// Leverage below which a row's pseudo-observations add nothing worth their cost.
 const LOW_LEVERAGE: f64 = 0.01;
@@ -86,6 +86,26 @@ impl Likelihood for Binomial<'_> {
             (0.0, _) => -1.0,
             (events, trials) => f64::from(events >= trials),
         }
+    }
+}
+
+impl RowLikelihood for Binomial<'_> {
+    fn derivatives(&self, values: &mut [f64], weights: &mut [f64], wanted: Loss) -> f64 {
+        logistic::derivatives(self.counts.outcomes(), values, weights, wanted)
+    }
+
+    fn information_along(&self, weights: &[f64], change: &[f64]) -> f64 {
+        weighted_squares(weights, change)
+    }
+
+    fn extend_information(
+        &self,
+        design: &Design,
+        columns: &[usize],
+        weights: &[f64],
+        known: &mut Mat<f64>,
+    ) {
+        design.extend_gram(columns, weights, known);
     }
 }
 

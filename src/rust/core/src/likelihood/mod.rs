@@ -64,6 +64,25 @@ pub trait Likelihood: Send + Sync {
     }
 }
 
+/// A likelihood that can be read from the rows' linear predictors, as a path's solver needs.
+pub trait RowLikelihood: Likelihood {
+    /// Replaces the linear predictors in `values`, offset included, by residuals, and writes the
+    /// weights. Returns minus the log-likelihood, if that is wanted.
+    fn derivatives(&self, values: &mut [f64], weights: &mut [f64], wanted: Loss) -> f64;
+
+    /// The information along a `change` in the linear predictors, where these weights were written.
+    fn information_along(&self, weights: &[f64], change: &[f64]) -> f64;
+
+    /// Grows the information of the first few `columns` to that of all of them.
+    fn extend_information(
+        &self,
+        design: &Design,
+        columns: &[usize],
+        weights: &[f64],
+        known: &mut Mat<f64>,
+    );
+}
+
 /// A log-likelihood and its derivatives at one point.
 #[derive(Clone)]
 pub struct Evaluation {

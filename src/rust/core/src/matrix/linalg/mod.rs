@@ -94,6 +94,17 @@ pub fn sum(values: &[f64]) -> f64 {
     sums.iter().chain(tail).sum()
 }
 
+/// `sum weight value^2`, for the rows of a design.
+pub fn weighted_squares(weights: &[f64], values: &[f64]) -> f64 {
+    let mut sums = [0.0; ROW_MULTIPLE];
+    for (weights, values) in
+        weights.as_chunks::<ROW_MULTIPLE>().0.iter().zip(values.as_chunks::<ROW_MULTIPLE>().0)
+    {
+        (0..ROW_MULTIPLE).for_each(|k| sums[k] += weights[k] * values[k] * values[k]);
+    }
+    sums.iter().sum()
+}
+
 pub fn largest_size(values: &[f64]) -> f64 {
     values
         .iter()

@@ -1,5 +1,8 @@
 //! The scale of lambda on which polynomials follow a path best.
 
+/// Shrinkage bends over about one unit of log lambda, so no polynomial reaches further.
+const WIDEST_LOG_SPACING: f64 = 0.8;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Axis {
     /// Between its kinks, a lasso path is nearly linear in lambda.
@@ -37,6 +40,6 @@ impl Axis {
 
     /// Solutions further apart than this say little about the next.
     pub fn widest_spacing(self) -> f64 {
-        if self == Self::Linear { f64::INFINITY } else { 0.8 }
+        if self == Self::Linear { f64::INFINITY } else { WIDEST_LOG_SPACING }
     }
 }

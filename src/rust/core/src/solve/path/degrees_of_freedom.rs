@@ -1,12 +1,14 @@
 //! The effective number of coefficients of a penalised fit.
 
+use faer::Mat;
+
 use super::Penalty;
 use super::dual::Dual;
 use super::problem::Problem;
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
-use crate::likelihood::{Binomial, Likelihood};
+use crate::likelihood::Loss;
 use crate::matrix::linalg::{Cholesky, dot, ensure_order};
 
 /// The trace of the hat matrix of the columns whose `coefficients`, on the original scale, are not
@@ -23,14 +25,15 @@ pub fn degrees_of_freedom(
     if penalty.alpha == 1.0 || lambda == 0.0 {
         return Ok(problem.eligible.len() as f64);
     }
-    let eta = sample.data.linear_predictor(coefficients);
+    let mut eta = sample.data.linear_predictor(coefficients);
+    let mut weights = vec![0.0; eta.len()];
+    problem.likelihood.derivatives(&mut eta, &mut weights, Loss::Skipped);
     let dual = Dual::is_smaller(&problem).then(|| Dual::new(&problem, runner)).transpose()?;
     let problem = dual.as_ref().map_or_else(|| problem.clone(), Dual::problem);
     let order = problem.eligible.len();
     ensure_order(order, 4)?;
-    let design = problem.design.select_columns(&problem.eligible);
-    let mut curvature =
-        Binomial::new(&sample.counts, &eta).evaluate(&design, &vec![0.0; order]).information;
+    let mut curvature = Mat::new();
+    problem.extend_information(&problem.eligible, &weights, &mut curvature);
     let ridge = |k: usize| lambda * problem.coordinates[problem.eligible[k]].l2;
     (0..order).for_each(|k| curvature[(k, k)] += ridge(k));
     let factor = Cholesky::new(&curvature);

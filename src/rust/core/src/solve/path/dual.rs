@@ -13,6 +13,7 @@ use crate::base::runner::Runner;
 use crate::matrix::design::{Dense, Design};
 use crate::matrix::linalg::{Cholesky, ensure_order, largest_size};
 
+/// Enough for a matrix product to run at full speed, without a copy of the whole design.
 const COLUMNS_PER_CHUNK: usize = 256;
 
 pub(super) struct Dual<'a> {
@@ -26,6 +27,7 @@ pub(super) struct Dual<'a> {
 }
 
 impl<'a> Dual<'a> {
+    /// By a half, and by a few columns more, to repay the change of coordinates.
     pub fn is_smaller(problem: &Problem) -> bool {
         2 * problem.eligible.len() > 3 * problem.design.rows() + 32
     }
@@ -89,6 +91,7 @@ impl<'a> Dual<'a> {
             design: &self.design,
             coordinates: self.coordinates.clone(),
             eligible: self.design.all_columns(),
+            likelihood: Arc::clone(&self.primal.likelihood),
             ..*self.primal
         }
     }

@@ -11,14 +11,17 @@ use super::{Axis, Penalty, Solution};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
-use crate::likelihood::logistic::{self, Loss};
-use crate::solve::intercept::best_shift;
+use crate::likelihood::logistic::Loss;
 
 /// The alpha that sets the top of a ridge grid, whose true top is infinite.
 const LEAST_ALPHA: f64 = 1e-3;
 
 /// A score below this share of the rarer outcome's count is rounding error.
 const ROUNDING: f64 = 1e-13;
+
+/// glmnet's last lambda over its first. With more predictors than rows, the fit is perfect sooner.
+const TALL_RATIO: f64 = 1e-4;
+const WIDE_RATIO: f64 = 0.01;
 
 /// The finest step of a default grid, in log lambda: 99 of them fall by a factor of 100.
 pub const FINEST_DEFAULT_STEP: f64 = 2.0 * std::f64::consts::LN_10 / 99.0;
@@ -123,13 +126,20 @@ impl<'a> PathFitter<'a> {
         sample.counts.require_both_outcomes()?;
         let mut problem = Problem::new(sample, penalty)?;
         let (free, penalised) = problem.split_columns();
-        let intercept_only = free.len() == usize::from(problem.intercept);
-        let mut solver = PointSolver::new(&problem, free)?;
-        // The solver starts from the log odds of an event.
-        if !intercept_only || problem.offset.iter().any(|&offset| offset != 0.0) {
-            solver.solve(0.0, Accuracy::Exact.tolerance(), Loss::Skipped, runner)?;
+        let (intercept, unpenalised) = free.split_at(usize::from(problem.intercept));
+        let mut solver = PointSolver::new(&problem, intercept.to_vec())?;
+        let exact = Accuracy::Exact.tolerance();
+        // Without an offset, the solver starts at the null model.
+        if problem.likelihood.offset().iter().any(|&offset| offset != 0.0) {
+            solver.solve(0.0, exact, Loss::Skipped, runner)?;
         }
-        let loss = solver.pass(Loss::Wanted);
+        let null_loss = solver.pass(Loss::Wanted);
+        let mut loss = null_loss;
+        if !unpenalised.is_empty() {
+            solver.admit(unpenalised)?;
+            solver.solve(0.0, exact, Loss::Skipped, runner)?;
+            loss = solver.pass(Loss::Wanted);
+        }
         let scores = problem.design.cross(&penalised, &solver.residuals);
         let entries = scores
             .iter()
@@ -137,11 +147,6 @@ impl<'a> PathFitter<'a> {
             .map(|(score, &column)| score.abs() / problem.coordinates[column].entry_score);
         let base =
             solver.solution(entries.fold(0.0, f64::max) / penalty.alpha.max(LEAST_ALPHA), loss);
-        let null_loss = match (intercept_only, problem.intercept) {
-            (true, _) => loss,
-            (false, true) => -best_shift(problem.offset, problem.counts)?.log_likelihood,
-            (false, false) => logistic::loss(problem.offset, problem.counts.outcomes()),
-        };
         // What separates now does so at every lambda, and stays where it was stopped.
         let PointSolver { columns, coordinates, unbounded: base_unbounded, .. } = solver;
         for (&column, coordinate) in columns.iter().zip(coordinates) {
@@ -177,10 +182,10 @@ impl<'a> PathFitter<'a> {
             Grid::Automatic { count, ratio, .. } => {
                 let predictors = self.problem.design.width() - usize::from(self.problem.intercept);
                 let is_wide = self.sample.observations() < predictors;
-                let ratio = ratio.unwrap_or(if is_wide { 0.01 } else { 1e-4 });
+                let ratio = ratio.unwrap_or(if is_wide { WIDE_RATIO } else { TALL_RATIO });
                 // Without any score, every positive lambda gives the same fit.
-                let rounding = ROUNDING * self.problem.counts.rarer_total()
-                    / self.problem.counts.total_trials();
+                let rounding =
+                    ROUNDING * self.sample.counts.rarer_total() / self.sample.counts.total_trials();
                 let top = if self.base.lambda > rounding { self.base.lambda } else { 1.0 };
                 ensure_memory(count)?;
                 let step = ratio.powf(1.0 / count.saturating_sub(1).max(1) as f64);
@@ -224,28 +229,28 @@ impl<'a> PathFitter<'a> {
         let loss = if stop.is_some() { Loss::Wanted } else { accuracy.loss() };
         let walk = Walk {
             tolerance: accuracy.tolerance(),
-            leaps: accuracy == Accuracy::Predictions,
+            skips: accuracy == Accuracy::Predictions,
             loss,
             runner,
         };
         let is_done =
             |solutions: &[Solution]| stop.is_some_and(|rule| self.should_stop(rule, solutions));
-        let Walked { mut solutions, mut unbounded, axis } = if !self.problem.smooth {
-            walk.kinked(&self.problem, lambdas, start, is_done)?
+        let Walked { mut solutions, mut unbounded, axis } = if !self.problem.is_ridge {
+            walk.lasso(&self.problem, lambdas, start, is_done)?
         } else if Dual::is_smaller(&self.problem) {
             let dual = Dual::new(&self.problem, runner)?;
             // The guide's solutions are in other coordinates.
             let guide = guide.map(|guide| Guide { axis: guide.axis, solutions: Vec::new() });
-            let mut walked = walk.smooth(&dual.problem(), lambdas, None, guide.as_ref())?;
+            let mut walked = walk.ridge(&dual.problem(), lambdas, None, guide.as_ref())?;
             dual.restore(&mut walked.solutions, runner)?;
             let named = |&column: &usize| {
                 dual.primal_column(column).or(self.problem.eligible.last().copied())
             };
             Walked { unbounded: walked.unbounded.iter().filter_map(named).collect(), ..walked }
         } else {
-            walk.smooth(&self.problem, lambdas, Some(start), guide)?
+            walk.ridge(&self.problem, lambdas, Some(start), guide)?
         };
-        let first_checked = if self.problem.smooth { 1 } else { solutions.len() };
+        let first_checked = if self.problem.is_ridge { 1 } else { solutions.len() };
         let end = (first_checked..=solutions.len()).find(|&length| is_done(&solutions[..length]));
         solutions.truncate(end.unwrap_or(usize::MAX));
         unbounded.extend(&self.base_unbounded);

@@ -3,10 +3,17 @@
 use super::{Axis, Solution};
 use crate::matrix::linalg::largest_size;
 
+/// The knots that each polynomial passes through. More would amplify the knots' own errors.
 const STENCIL: usize = 8;
 
 /// The first and last intervals are divided at this share, since a stencil cannot be centred there.
 const END_SHARE: f64 = 0.35;
+
+/// The gap between knots at which the error would be 1; it falls as the gap's eighth power.
+const UNIT_SPACING: f64 = 1.55;
+
+/// Interpolating does not repay its checks if more than this share of a grid would be knots.
+const MOST_KNOTS: f64 = 2.0 / 3.0;
 
 /// How the knots around a lambda give its value.
 struct Stencil {
@@ -14,7 +21,7 @@ struct Stencil {
     weights: [f64; STENCIL],
     /// What the farthest knot adds is taken as the error. It is this times the highest divided
     /// difference.
-    remoteness: f64,
+    error_factor: f64,
 }
 
 /// The positions of a grid to solve at, and how to fill in the others.
@@ -29,13 +36,12 @@ pub struct Knots {
 impl Knots {
     /// `None` if interpolation would not be safe or worthwhile.
     pub fn new(grid: &[f64], axis: Axis, tolerance: f64) -> Option<Self> {
-        // The widest gap between knots; the error grows as its eighth power.
-        let spacing = 1.55 * tolerance.powf(0.125);
+        let spacing = UNIT_SPACING * tolerance.powf(1.0 / STENCIL as f64);
         let top = axis.position(*grid.first()?);
         let depths: Vec<f64> = grid.iter().map(|&lambda| top - axis.position(lambda)).collect();
         let span = depths[grid.len() - 1];
         let intervals = (span / spacing).ceil().max(STENCIL as f64 - 3.0);
-        if !(span > 1e-9 && 3.0 * intervals <= 2.0 * grid.len() as f64) {
+        if !(span > 1e-9 && intervals <= MOST_KNOTS * grid.len() as f64) {
             return None;
         }
         let nearest = |node: f64| {
@@ -62,7 +68,7 @@ impl Knots {
             let gaps: [f64; STENCIL] = std::array::from_fn(|k| at - nodes[first_knot + k] + 1e-100);
             let whole: f64 = gaps.iter().product();
             let weights = std::array::from_fn(|k| whole / gaps[k] * differences[first_knot][k]);
-            Stencil { first_knot, weights, remoteness: whole.abs() / largest_size(&gaps) }
+            Stencil { first_knot, weights, error_factor: whole.abs() / largest_size(&gaps) }
         };
         let stencils = depths.iter().map(stencil).collect();
         Some(Self { positions, differences, stencils })
@@ -70,15 +76,15 @@ impl Knots {
 
     /// The value at every lambda, each with its estimated error, from the values at the knots.
     pub fn fill<'a>(&'a self, values: &'a [f64]) -> impl Iterator<Item = (f64, f64)> + 'a {
-        let roughness = self.roughness(values);
+        let derivative = self.derivative(values);
         self.stencils.iter().map(move |stencil| {
             let value = combine(&stencil.weights, &values[stencil.first_knot..]);
-            (value, stencil.remoteness * roughness[stencil.first_knot])
+            (value, stencil.error_factor * derivative[stencil.first_knot])
         })
     }
 
     /// Per first knot, the size of the highest divided difference.
-    fn roughness(&self, values: &[f64]) -> Vec<f64> {
+    fn derivative(&self, values: &[f64]) -> Vec<f64> {
         let windows = self.differences.iter().zip(values.windows(STENCIL));
         windows.map(|(weights, values)| combine(weights, values).abs()).collect()
     }
@@ -89,13 +95,13 @@ impl Knots {
         grid: &'a [f64],
         solved: &'a [Solution],
     ) -> impl Iterator<Item = (Solution, f64)> + 'a {
-        let roughness = |(weights, knots)| largest_size(&blend(weights, knots).theta);
-        let roughness: Vec<f64> =
-            self.differences.iter().zip(solved.windows(STENCIL)).map(roughness).collect();
+        let derivative = |(weights, knots)| largest_size(&blend(weights, knots).theta);
+        let derivative: Vec<f64> =
+            self.differences.iter().zip(solved.windows(STENCIL)).map(derivative).collect();
         self.stencils.iter().zip(grid).map(move |(stencil, &lambda)| {
             let solution =
                 Solution { lambda, ..blend(&stencil.weights, &solved[stencil.first_knot..]) };
-            (solution, stencil.remoteness * roughness[stencil.first_knot])
+            (solution, stencil.error_factor * derivative[stencil.first_knot])
         })
     }
 }

@@ -1,12 +1,12 @@
 //! Ridge, lasso and elastic-net regression, on glmnet's scale of lambda.
 //!
-//! `problem` states the objective, `fitter` chooses the penalties, `walk` goes down them, `point`
-//! solves at one of them, and `quadratic` minimises one local model on its `face`.
+//! `problem` states the objective, `fitter` chooses the penalties, `walk` goes down them, and `point`
+//! solves at one of them. `quadratic` minimises one local model of the loss.
 
+mod active_set;
 mod axis;
 mod degrees_of_freedom;
 mod dual;
-mod face;
 mod fitter;
 mod knots;
 mod point;

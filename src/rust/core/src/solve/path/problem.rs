@@ -1,8 +1,12 @@
 //! The penalised objective of one sample, in the design's coordinates.
 
+use std::sync::Arc;
+
+use faer::Mat;
+
 use crate::base::error::Result;
-use crate::data::Counts;
 use crate::data::sample::Sample;
+use crate::likelihood::{Binomial, RowLikelihood};
 use crate::matrix::design::Design;
 use crate::penalty::elastic_net::Penalty;
 
@@ -50,14 +54,13 @@ impl Coordinate {
 #[derive(Clone)]
 pub(super) struct Problem<'a> {
     pub design: &'a Design,
-    pub counts: &'a Counts,
-    pub offset: &'a [f64],
+    pub likelihood: Arc<dyn RowLikelihood + 'a>,
     pub intercept: bool,
     /// Per design column.
     pub coordinates: Vec<Coordinate>,
     /// The columns that are neither excluded nor constant.
     pub eligible: Vec<usize>,
-    pub smooth: bool,
+    pub is_ridge: bool,
 }
 
 impl<'a> Problem<'a> {
@@ -88,13 +91,16 @@ impl<'a> Problem<'a> {
         }
         Ok(Self {
             design: &data.design,
-            counts: &sample.counts,
-            offset: &data.offset,
+            likelihood: Arc::new(Binomial::of(sample)),
             intercept: data.intercept,
             coordinates,
             eligible,
-            smooth: penalty.is_plain_ridge(),
+            is_ridge: penalty.is_plain_ridge(),
         })
+    }
+
+    pub fn extend_information(&self, columns: &[usize], weights: &[f64], known: &mut Mat<f64>) {
+        self.likelihood.extend_information(self.design, columns, weights, known);
     }
 
     /// The unpenalised and the penalised eligible columns.

@@ -4,7 +4,7 @@
 use faer::Mat;
 use pulp::{Arch, Simd};
 
-use super::face::Face;
+use super::active_set::ActiveSet;
 use super::problem::Coordinate;
 use crate::matrix::linalg::{DEPENDENT_SHARE, add_product, add_scaled_in, dot};
 
@@ -13,6 +13,12 @@ const MAX_SWEEPS: usize = 1000;
 
 /// The slowest convergence of sweeps that is allowed for, as the share of the way that one goes.
 const LEAST_PROGRESS: f64 = 1e-3;
+
+/// Settled coefficients still move together, so each must be well within the tolerance.
+const SETTLED_SHARE: f64 = 0.1;
+
+/// Factoring costs about one sweep for every so many free coefficients.
+const COEFFICIENTS_PER_SWEEP: usize = 48;
 
 pub(super) struct Quadratic<'a> {
     pub gram: &'a Mat<f64>,
@@ -25,17 +31,19 @@ pub(super) struct Quadratic<'a> {
 
 impl Quadratic<'_> {
     /// Returns whether the minimum was reached.
-    pub fn minimise(&mut self, face: &mut Face, tolerance: f64) -> bool {
+    pub fn minimise(&mut self, active: &mut ActiveSet, tolerance: f64) -> bool {
         if self.unsettled(LEAST_PROGRESS * tolerance).is_none() {
             return true;
         }
         let (mut previous_change, mut sweeps_since_solve) = (0.0, 0);
         for _ in 0..MAX_SWEEPS {
-            if self.prepare(face, sweeps_since_solve) {
-                if self.solve_on(face) {
-                    let Some(position) = self.unsettled(0.1 * tolerance) else { return true };
-                    if face.free[position] {
-                        self.exchange(face, position);
+            if self.prepare(active, sweeps_since_solve) {
+                if self.solve_directly(active) {
+                    let Some(position) = self.unsettled(SETTLED_SHARE * tolerance) else {
+                        return true;
+                    };
+                    if active.free[position] {
+                        self.exchange(active, position);
                     }
                 }
                 (previous_change, sweeps_since_solve) = (0.0, 0);
@@ -56,10 +64,10 @@ impl Quadratic<'_> {
     fn unsettled(&self, negligible: f64) -> Option<usize> {
         let states = self.coordinates.iter().zip(&*self.theta).zip(&*self.score);
         states.enumerate().position(|(k, ((coordinate, &theta), score))| {
-            let pull = score - self.lambda * coordinate.l2 * theta;
+            let net_score = score - self.lambda * coordinate.l2 * theta;
             let threshold = self.lambda * coordinate.l1;
-            let up = pull - if theta < 0.0 { -threshold } else { threshold };
-            let down = -pull - if theta > 0.0 { -threshold } else { threshold };
+            let up = net_score - if theta < 0.0 { -threshold } else { threshold };
+            let down = -net_score - if theta > 0.0 { -threshold } else { threshold };
             let slack = negligible * (self.gram[(k, k)] + self.lambda * coordinate.l2);
             !((up <= slack || theta >= coordinate.upper)
                 && (down <= slack || theta <= coordinate.lower))
@@ -73,49 +81,49 @@ impl Quadratic<'_> {
             .map(|(one, &theta)| one.is_free(theta, self.lambda))
     }
 
-    /// Makes `face` fit the free coefficients, once sweeps have cost as much as doing so will.
-    fn prepare(&self, face: &mut Face, sweeps: usize) -> bool {
-        if face.lambda.is_none_or(|lambda| lambda == self.lambda)
-            && self.free().eq(face.free.iter().copied())
+    /// Makes `active` fit the free coefficients, once sweeps have cost as much as doing so will.
+    fn prepare(&self, active: &mut ActiveSet, sweeps: usize) -> bool {
+        if active.lambda.is_none_or(|lambda| lambda == self.lambda)
+            && self.free().eq(active.free.iter().copied())
         {
             return true;
         }
-        if sweeps < self.free().filter(|&free| free).count() / 48 {
+        if sweeps < self.free().filter(|&free| free).count() / COEFFICIENTS_PER_SWEEP {
             return false;
         }
-        face.free.clear();
-        face.free.extend(self.free());
-        face.renew(self.gram, self.coordinates, self.lambda);
+        active.free.clear();
+        active.free.extend(self.free());
+        active.renew(self.gram, self.coordinates, self.lambda);
         true
     }
 
     /// Minus the gradient of the model and the penalty, for a coefficient that keeps its sign.
-    fn pull(&self, position: usize) -> f64 {
+    fn net_score(&self, position: usize) -> f64 {
         let (coordinate, theta) = (&self.coordinates[position], self.theta[position]);
         self.score[position] - self.lambda * (coordinate.l2 * theta + coordinate.l1.copysign(theta))
     }
 
-    /// Moves towards the face's minimum until a coefficient meets 0 or a limit; true if none did.
-    fn solve_on(&mut self, face: &mut Face) -> bool {
-        face.step.clear();
-        face.step.extend((0..self.theta.len()).map(|position| self.pull(position)));
-        face.solve();
-        self.advance(&mut face.step)
+    /// Moves towards the active set's minimum until a coefficient meets 0 or a limit; true if none did.
+    fn solve_directly(&mut self, active: &mut ActiveSet) -> bool {
+        active.step.clear();
+        active.step.extend((0..self.theta.len()).map(|position| self.net_score(position)));
+        active.solve();
+        self.advance(&mut active.step)
     }
 
     /// A free coefficient that a direct solve leaves unsettled depends on the others. Trading it
     /// against them changes only the penalty, so sweeps would crawl; this goes the whole way.
-    fn exchange(&mut self, face: &mut Face, position: usize) {
+    fn exchange(&mut self, active: &mut ActiveSet, position: usize) {
         let column = self.gram.col_as_slice(position);
-        face.step.copy_from_slice(column);
-        face.solve();
-        if face.step[position] == 0.0 {
+        active.step.copy_from_slice(column);
+        active.solve();
+        if active.step[position] == 0.0 {
             let own = column[position] + self.lambda * self.coordinates[position].l2;
-            let curvature = (own - dot(column, &face.step)).max(DEPENDENT_SHARE * own);
-            let length = self.pull(position) / (curvature + f64::MIN_POSITIVE);
-            face.step[position] = -1.0;
-            face.step.iter_mut().for_each(|step| *step *= -length);
-            self.advance(&mut face.step);
+            let curvature = (own - dot(column, &active.step)).max(DEPENDENT_SHARE * own);
+            let length = self.net_score(position) / (curvature + f64::MIN_POSITIVE);
+            active.step[position] = -1.0;
+            active.step.iter_mut().for_each(|step| *step *= -length);
+            self.advance(&mut active.step);
         }
     }
 

@@ -6,7 +6,7 @@
 use super::problem::Problem;
 use crate::matrix::linalg::dot;
 
-/// Earlier residual vectors that bounds may refer to.
+/// Earlier residual vectors that bounds may refer to. Older ones rarely keep a column out.
 const REFERENCES: usize = 16;
 
 #[derive(Clone, Copy, Default)]
@@ -31,7 +31,8 @@ pub(super) struct Screen<'a> {
 impl<'a> Screen<'a> {
     pub fn new(problem: &'a Problem, columns: &[usize]) -> Self {
         let least_trials = problem
-            .counts
+            .likelihood
+            .counts()
             .trials
             .iter()
             .filter(|&&trials| trials > 0.0)

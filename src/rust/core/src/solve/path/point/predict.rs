@@ -1,5 +1,7 @@
 //! Predicting a solution from those at nearby lambdas.
 
+use std::ops::Range;
+
 use super::PointSolver;
 use crate::matrix::linalg::{add_scaled, difference};
 use crate::solve::path::Solution;
@@ -7,6 +9,11 @@ use crate::solve::path::Solution;
 /// Solutions that predict the next one. A kink spoils as many predictions, so a lasso uses fewer.
 const REMEMBERED: usize = 4;
 const REMEMBERED_WITH_KINKS: usize = 3;
+
+/// A polynomial is carried at most this many spacings ahead, and only through solutions whose
+/// spacings are within these ratios of the last. Beyond that it amplifies their errors.
+const FURTHEST: f64 = 2.6;
+const EVEN_SPACINGS: Range<f64> = 0.3..6.0;
 
 pub(super) struct Remembered {
     /// On the solver's axis.
@@ -22,8 +29,8 @@ impl PointSolver<'_> {
     pub fn follow(&mut self, similar: &Solution) {
         let whole = similar.full_theta(self.problem.design.width());
         let theta: Vec<f64> = self.columns.iter().map(|&column| whole[column]).collect();
-        let pulls = theta.iter().zip(&self.coordinates);
-        let score = pulls.map(|(theta, one)| similar.lambda * one.l2 * theta).collect();
+        let pairs = theta.iter().zip(&self.coordinates);
+        let score = pairs.map(|(theta, one)| similar.lambda * one.l2 * theta).collect();
         if let Some(earlier) = &self.guide {
             add_scaled(&mut self.theta, 1.0, &difference(&theta, &earlier.theta));
         }
@@ -35,14 +42,14 @@ impl PointSolver<'_> {
     fn predictors(&self, position: f64) -> &[Remembered] {
         let [.., before, last] = &self.history[..] else { return &[] };
         let spacing = before.position - last.position;
-        let longest = 2.6 * spacing.min(self.axis.widest_spacing());
+        let longest = FURTHEST * spacing.min(self.axis.widest_spacing());
         if !(-spacing..longest).contains(&(last.position - position)) {
             return &[];
         }
         let is_even = |pair: &&[Remembered]| {
-            (0.3 * spacing..6.0 * spacing).contains(&(pair[0].position - pair[1].position))
+            EVEN_SPACINGS.contains(&((pair[0].position - pair[1].position) / spacing))
         };
-        let most = match (self.problem.smooth, before.score.is_empty()) {
+        let most = match (self.problem.is_ridge, before.score.is_empty()) {
             (true, _) => REMEMBERED,
             (false, false) => REMEMBERED_WITH_KINKS,
             (false, true) => 2,
@@ -53,7 +60,7 @@ impl PointSolver<'_> {
 
     /// What the error of a lasso's prediction at `lambda` is proportional to; infinite if too few
     /// solutions are near.
-    pub fn remoteness(&self, lambda: f64) -> f64 {
+    pub fn error_factor(&self, lambda: f64) -> f64 {
         let position = self.axis.position(lambda);
         let recent = self.predictors(position);
         let product: f64 = recent.iter().map(|past| past.position - position).product();

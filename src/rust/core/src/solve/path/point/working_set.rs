@@ -9,6 +9,13 @@ use crate::matrix::linalg::ensure_order;
 /// Time of the link function on one row, in vectorised multiplications.
 const LINK_COST: usize = 12;
 
+/// Time of a call's bookkeeping, in the same unit.
+const CALL_COST: usize = 2000;
+
+/// Dropping columns costs a new factor, so it waits until one in ten is idle, and several at that.
+const IDLE_SHARE: usize = 10;
+const LEAST_IDLE: usize = 6;
+
 impl PointSolver<'_> {
     /// Adds columns to the working set, with coefficients of 0.
     pub fn admit(&mut self, columns: &[usize]) -> Result<()> {
@@ -26,9 +33,9 @@ impl PointSolver<'_> {
             past.theta.resize(order, 0.0);
             past.score.clear();
         }
-        self.curvature.face.admit(order);
+        self.curvature.active.admit(order);
         if let Some(gram) = &mut self.curvature.gram {
-            self.problem.design.extend_gram(&self.columns, &self.curvature.weights, gram);
+            self.problem.extend_information(&self.columns, &self.curvature.weights, gram);
         }
         self.working_set_changed();
         Ok(())
@@ -42,7 +49,7 @@ impl PointSolver<'_> {
         };
         let (idle, kept): (Vec<usize>, Vec<usize>) =
             (0..self.theta.len()).partition(|&k| is_idle(k));
-        if 10 * idle.len() < kept.len() + 60 {
+        if idle.len() < kept.len() / IDLE_SHARE + LEAST_IDLE {
             return Vec::new();
         }
         fn pick<T: Copy>(values: &[T], positions: &[usize]) -> Vec<T> {
@@ -64,19 +71,20 @@ impl PointSolver<'_> {
             }
             gram.truncate(kept.len(), kept.len());
         }
-        self.curvature.face.outdate();
+        self.curvature.active.outdate();
         self.working_set_changed();
         dropped
     }
 
     fn working_set_changed(&mut self) {
-        self.anchor.theta.clear();
+        self.expansion.theta.clear();
         let (design, order) = (self.problem.design, self.columns.len());
         // Both include the work on the quadratic model that comes with them.
         self.pass_cost = 2 * design.product_cost(&self.columns)
             + LINK_COST * design.rows()
             + 8 * order * order
-            + 2000;
-        self.gram_cost = design.gram_cost(&self.columns) + order * order * (order / 8 + 20) + 2000;
+            + CALL_COST;
+        self.gram_cost =
+            design.gram_cost(&self.columns) + order * order * (order / 8 + 20) + CALL_COST;
     }
 }

@@ -1,9 +1,9 @@
 //! Goes down a sequence of lambdas, each solution starting the next.
 
-mod kinked;
-mod smooth;
+mod lasso;
+mod ridge;
 
-pub use smooth::Guide;
+pub use ridge::Guide;
 
 use super::point::PointSolver;
 use super::problem::Problem;
@@ -15,7 +15,7 @@ use crate::likelihood::logistic::Loss;
 pub(super) struct Walk<'a> {
     pub tolerance: f64,
     /// Whether a lasso path may be solved at some lambdas and interpolated at the rest.
-    pub leaps: bool,
+    pub skips: bool,
     pub loss: Loss,
     pub runner: &'a Runner<'a>,
 }

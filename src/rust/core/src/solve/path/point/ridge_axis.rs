@@ -13,18 +13,22 @@ const MARGIN: f64 = 2.0;
 /// Squeezing lambdas any further would lose them to rounding.
 const MOST_SQUEEZED: f64 = 1e6;
 
+/// The ends of the axis are needed only to a few per cent.
+const ROUGH_TOLERANCE: f64 = 1e-2;
+
 impl PointSolver<'_> {
     /// An axis for lambdas from `top` down to `bottom`. A poor one costs time but not accuracy,
     /// since interpolation estimates its own error.
-    pub fn probe_axis(mut self, top: f64, bottom: f64, runner: &Runner) -> Result<Axis> {
+    pub fn ridge_axis(mut self, top: f64, bottom: f64, runner: &Runner) -> Result<Axis> {
         self.pass(Loss::Skipped);
         self.renew_curvature();
         let high = (MARGIN * self.greatest_curvature()).max(top / MOST_SQUEEZED);
 
-        self.solve(bottom, 1e-2, Loss::Skipped, runner)?;
+        self.solve(bottom, ROUGH_TOLERANCE, Loss::Skipped, runner)?;
         // A shorter step would be lost to rounding.
         let step = (0.5 * bottom).max(1e-8 * high);
-        let tolerance = 2e-2 * largest_size(&self.theta).min(1.0) * step / (bottom + high);
+        let tolerance =
+            2.0 * ROUGH_TOLERANCE * largest_size(&self.theta).min(1.0) * step / (bottom + high);
         self.minimise_model(bottom, tolerance);
         let solution = self.theta.clone();
         self.minimise_model(bottom + step, tolerance);

@@ -1,4 +1,4 @@
-//! The curvature of a quadratic model in its free coefficients, ready for solving.
+//! The coefficients that are held neither at 0 nor at a limit, with their factored curvature.
 
 use faer::Mat;
 
@@ -6,7 +6,7 @@ use super::problem::Coordinate;
 use crate::matrix::linalg::{Cholesky, SmallInverse};
 
 #[derive(Default)]
-pub(super) struct Face {
+pub(super) struct ActiveSet {
     /// Per working column; empty if the Gram matrix has changed since.
     pub free: Vec<bool>,
     /// The lambda in its diagonal, if a ridge part puts one there.
@@ -18,7 +18,7 @@ pub(super) struct Face {
     pub step: Vec<f64>,
 }
 
-impl Face {
+impl ActiveSet {
     pub fn outdate(&mut self) {
         self.free.clear();
         self.large = None;
@@ -52,8 +52,8 @@ impl Face {
         self.large = Some((positions, factor));
     }
 
-    /// Turns `self.step` from the pull on every coefficient into the move that cancels it on the
-    /// free ones.
+    /// Turns `self.step` from the net score of every coefficient into the move that cancels it on
+    /// the free ones.
     pub fn solve(&mut self) {
         let Some((positions, factor)) = &self.large else {
             return self.small.solve(&mut self.step);

@@ -5,7 +5,11 @@ use crate::base::error::Result;
 use crate::solve::path::problem::Problem;
 use crate::solve::path::{Axis, Knots, Solution};
 
-/// Fewer lambdas than this are all solved.
+/// The estimated error of an interpolation is that of one with a knot less, so this many
+/// tolerances are accepted.
+const ACCEPTED_ERROR: f64 = 3.0;
+
+/// Fewer lambdas than this are all solved, since most would be knots.
 const FEWEST_INTERPOLATED: usize = 16;
 
 /// Ridge solutions of similar data. A path differs from them more smoothly than it varies itself.
@@ -17,7 +21,7 @@ pub struct Guide {
 
 impl Walk<'_> {
     /// With a `guide`, the lambdas are knots.
-    pub fn smooth(
+    pub fn ridge(
         &self,
         problem: &Problem,
         lambdas: &[f64],
@@ -29,7 +33,7 @@ impl Walk<'_> {
         match (guide, lambdas) {
             (Some(guide), _) => solver.axis = guide.axis,
             (None, &[top, .., bottom]) if lambdas.len() >= FEWEST_INTERPOLATED && bottom > 0.0 => {
-                solver.axis = new_solver()?.probe_axis(top, bottom, self.runner)?;
+                solver.axis = new_solver()?.ridge_axis(top, bottom, self.runner)?;
                 knots = Knots::new(lambdas, solver.axis, self.tolerance);
             }
             _ => {}
@@ -58,7 +62,7 @@ impl Walk<'_> {
         let solved: Vec<Solution> = solved.into_iter().map(|knot| stretched(knot, -1)).collect();
         let checked = |(guess, error): (Solution, f64)| {
             let guess = stretched(guess, 1);
-            if error <= 3.0 * self.tolerance {
+            if error <= ACCEPTED_ERROR * self.tolerance {
                 return Ok(guess);
             }
             solver.theta = guess.theta;

@@ -9,8 +9,8 @@ use crate::solve::path::problem::Problem;
 use crate::solve::path::screen::Screen;
 use crate::solve::path::{Axis, Solution};
 
-/// The steepest fall in lambda that is taken in one stride, which keeps working sets small.
-const STEEPEST_STRIDE: f64 = 0.6;
+/// The steepest fall in lambda that is taken in one step, which keeps working sets small.
+const STEEPEST_FALL: f64 = 0.6;
 
 /// Near separation coefficients grow as log lambda, which a linear axis follows only in falls
 /// gentler than this, and while lambda is not negligible.
@@ -19,51 +19,73 @@ const FINE_RATIO: f64 = 0.8;
 /// Of the lambda that a walk starts from.
 const NEGLIGIBLE_SHARE: f64 = 1e-5;
 
-/// The accuracy at a lambda that is only a stepping stone.
+/// The accuracy at a lambda that is solved only to start the next.
 const ROUGH_TOLERANCE: f64 = 1e-2;
 
-/// A leap aims at a prediction that is off by this many tolerances. Between the solutions at its
-/// ends, a prediction is then about fifteen times better.
-const LEAP_ERROR: f64 = 7.0;
+/// So few columns, or a Gram matrix that costs so few products, leave nothing to gain by screening.
+const FEW_COLUMNS: usize = 32;
+const CHEAP_GRAM: usize = 20;
 
-/// A failed leap over more lambdas than this is taken back. Otherwise they are solved one by one.
+/// The strong rule assumes that a score moves no faster than lambda. Few move faster than this,
+/// and a slower rate admits fewer idle columns.
+const SCORE_RATE: f64 = 0.7;
+
+/// On a coarse grid the strong rule would admit everything, so it stops at this share of lambda.
+const LEAST_STRONG_SHARE: f64 = 0.85;
+
+/// A column leaves the working set only below this share of the score that admits it, so that it
+/// does not come and go.
+const LEAVING_SHARE: f64 = 0.98;
+
+/// A skip aims at a prediction that is off by this many tolerances. Between the solutions at its
+/// ends, a prediction is then about fifteen times better.
+const SKIP_ERROR: f64 = 7.0;
+
+/// An interpolated solution is accepted at this many tolerances, since the estimate is cautious.
+const ACCEPTED_ERROR: f64 = 1.5;
+
+/// One good prediction may be luck, so the estimated error falls to no less than this share at once.
+const CAUTION: f64 = 0.3;
+
+/// A failed skip over more lambdas than this is taken back. Otherwise they are solved one by one.
 const MOST_REPAIRED: usize = 3;
 
-/// How far the walk may leap, judged by the errors of its predictions.
-struct Pace {
-    /// A prediction's error, in tolerances, per unit of its remoteness; infinite if unknown.
-    roughness: f64,
-    /// The most lambdas to pass.
+/// Cross-validation solves a fold at only some lambdas and interpolates the rest. The gap widens
+/// while the errors of its predictions stay small.
+struct Skipping {
+    /// A prediction's error, in tolerances, over its error factor; infinite if unknown.
+    derivative: f64,
+    /// The most lambdas to skip.
     longest: usize,
 }
 
-impl Pace {
-    const START: Self = Self { roughness: f64::INFINITY, longest: usize::MAX };
+impl Skipping {
+    const START: Self = Self { derivative: f64::INFINITY, longest: usize::MAX };
 
-    /// How many of the `further` lambdas can be predicted well enough to land on.
+    /// How many of the `further` lambdas can be predicted well enough to skip to.
     fn reach(&self, solver: &PointSolver, further: &[f64]) -> usize {
-        let is_near = |&&lambda: &&f64| self.roughness * solver.remoteness(lambda) < LEAP_ERROR;
+        let is_near = |&&lambda: &&f64| self.derivative * solver.error_factor(lambda) < SKIP_ERROR;
         further.iter().take(self.longest).take_while(is_near).count()
     }
 
-    fn learn(&mut self, error: f64, remoteness: f64) {
-        // One good prediction may be luck, and a landing is itself accurate only to a tolerance.
-        let earlier = if self.roughness.is_finite() { 0.3 * self.roughness } else { 0.0 };
-        let found = (error.max(1.0) / remoteness).max(earlier);
-        self.roughness = if remoteness.is_finite() { found } else { f64::INFINITY };
+    fn learn(&mut self, error: f64, error_factor: f64) {
+        let earlier = if self.derivative.is_finite() { CAUTION * self.derivative } else { 0.0 };
+        // A solution is itself accurate only to one tolerance.
+        let found = (error.max(1.0) / error_factor).max(earlier);
+        self.derivative = if error_factor.is_finite() { found } else { f64::INFINITY };
         self.longest = self.longest.saturating_add(1);
     }
 
     /// Whether the prediction at `lambda` will do as its solution.
     fn trusts(&self, solver: &PointSolver, lambda: f64) -> bool {
-        self.roughness * solver.remoteness(lambda) < 1.5
+        self.derivative * solver.error_factor(lambda) < ACCEPTED_ERROR
     }
 }
 
 impl Walk<'_> {
     /// With many columns, only those that the strong rule or a failed
     /// optimality check lets in are worked on.
-    pub fn kinked(
+    pub fn lasso(
         &self,
         problem: &Problem,
         lambdas: &[f64],
@@ -71,12 +93,12 @@ impl Walk<'_> {
         is_done: impl Fn(&[Solution]) -> bool,
     ) -> Result<Walked> {
         let (design, eligible) = (problem.design, &problem.eligible);
-        let is_narrow = eligible.len() <= 32
+        let uses_all = eligible.len() <= FEW_COLUMNS
             || (eligible.len() < design.rows()
-                && design.gram_cost(eligible) < 20 * design.product_cost(eligible));
+                && design.gram_cost(eligible) < CHEAP_GRAM * design.product_cost(eligible));
         let theta = start.full_theta(design.width());
         let is_needed = |&column: &usize| {
-            is_narrow || problem.coordinates[column].l1 == 0.0 || theta[column] != 0.0
+            uses_all || problem.coordinates[column].l1 == 0.0 || theta[column] != 0.0
         };
         let (working, outside): (Vec<usize>, Vec<usize>) =
             eligible.iter().copied().partition(is_needed);
@@ -85,48 +107,49 @@ impl Walk<'_> {
         if lambdas.windows(2).all(|pair| pair[1] > floor.max(FINE_RATIO * pair[0])) {
             solver.axis = Axis::Linear;
         }
-        let mut screen = (!is_narrow).then(|| Screen::new(problem, &outside));
+        let mut screen = (!uses_all).then(|| Screen::new(problem, &outside));
 
         let mut solutions: Vec<Solution> = Vec::with_capacity(lambdas.len());
-        let (mut reached, mut pace, mut predicted) = (start.lambda, Pace::START, Vec::new());
+        let (mut reached, mut skipping, mut predicted) =
+            (start.lambda, Skipping::START, Vec::new());
         while let rest @ [next, ..] = &lambdas[solutions.len()..] {
-            while STEEPEST_STRIDE * reached > next.max(floor) {
-                reached *= STEEPEST_STRIDE;
+            while STEEPEST_FALL * reached > next.max(floor) {
+                reached *= STEEPEST_FALL;
                 solver.predict(reached, ROUGH_TOLERANCE);
                 let rough = Self { tolerance: ROUGH_TOLERANCE, ..*self };
                 rough.solve_screened(
                     &mut solver,
                     screen.as_mut(),
                     reached,
-                    next.max(STEEPEST_STRIDE * reached),
+                    next.max(STEEPEST_FALL * reached),
                 )?;
             }
-            let passed = pace.reach(&solver, &rest[1..]);
+            let passed = skipping.reach(&solver, &rest[1..]);
             let (lambda, after) = (rest[passed], *rest.get(passed + 1).unwrap_or(&rest[passed]));
-            let remoteness = solver.remoteness(lambda);
+            let error_factor = solver.error_factor(lambda);
             solver.predict(lambda, self.tolerance);
             predicted.clone_from(&solver.theta);
-            let landed = self.solve_screened(&mut solver, screen.as_mut(), lambda, after)?;
-            if self.leaps && is_narrow {
-                pace.learn(
-                    largest_distance(&predicted, &landed.theta) / self.tolerance,
-                    remoteness,
+            let solved = self.solve_screened(&mut solver, screen.as_mut(), lambda, after)?;
+            if self.skips && uses_all {
+                skipping.learn(
+                    largest_distance(&predicted, &solved.theta) / self.tolerance,
+                    error_factor,
                 );
             }
             if let (Some(before), 1..) = (solutions.last(), passed) {
                 solver.theta.clone_from(&before.theta);
             }
-            if passed > MOST_REPAIRED && !pace.trusts(&solver, rest[passed / 4]) {
+            if passed > MOST_REPAIRED && !skipping.trusts(&solver, rest[passed / 4]) {
                 solver.forget();
-                pace.longest = passed / 2;
+                skipping.longest = passed / 2;
                 continue;
             }
             let first = solutions.len();
             for &between in &rest[..passed] {
-                solutions.push(self.within_leap(&mut solver, &pace, between, &landed)?);
+                solutions.push(self.interpolate(&mut solver, &skipping, between, &solved)?);
             }
-            solver.theta.clone_from(&landed.theta);
-            solutions.push(landed);
+            solver.theta.clone_from(&solved.theta);
+            solutions.push(solved);
             reached = reached.min(lambda);
             if let Some(end) = (first + 1..=solutions.len()).find(|&end| is_done(&solutions[..end]))
             {
@@ -137,24 +160,24 @@ impl Walk<'_> {
         Ok(Walked::new(solutions, solver))
     }
 
-    /// The solution at a lambda that was leapt over.
-    fn within_leap(
+    /// The solution at a lambda that was skipped.
+    fn interpolate(
         &self,
         solver: &mut PointSolver,
-        pace: &Pace,
+        skipping: &Skipping,
         lambda: f64,
-        landed: &Solution,
+        solved: &Solution,
     ) -> Result<Solution> {
         solver.predict(lambda, self.tolerance);
-        // The landing says nothing of the error in a coefficient that it pins.
-        let mut pairs = solver.coordinates.iter().zip(&solver.theta).zip(&landed.theta);
+        // The solution at the end says nothing of the error in a coefficient that it pins.
+        let mut pairs = solver.coordinates.iter().zip(&solver.theta).zip(&solved.theta);
         let is_checked =
-            pairs.all(|((one, now), &end)| *now == end || one.is_free(end, landed.lambda));
-        if !(is_checked && pace.trusts(solver, lambda)) {
+            pairs.all(|((one, now), &end)| *now == end || one.is_free(end, solved.lambda));
+        if !(is_checked && skipping.trusts(solver, lambda)) {
             return self.solve(solver, lambda);
         }
         let change = if self.loss == Loss::Wanted { solver.loss_since_remembered() } else { 0.0 };
-        Ok(solver.solution(lambda, landed.loss + change))
+        Ok(solver.solution(lambda, solved.loss + change))
     }
 
     /// Solves and remembers. One scan of the other columns both checks the solution and applies the
@@ -168,11 +191,12 @@ impl Walk<'_> {
     ) -> Result<Solution> {
         let mut solution = self.solve(solver, lambda)?;
         if let Some(screen) = screen {
-            let strong = (1.7 * next - 0.7 * lambda).max(0.85 * next).min(lambda);
+            let strong =
+                (next - SCORE_RATE * (lambda - next)).max(LEAST_STRONG_SHARE * next).min(lambda);
             loop {
                 solver.pass(Loss::Skipped);
                 let (entrants, largest) = screen.entrants(&solver.residuals, strong);
-                screen.take_back(&solver.prune(0.98 * strong));
+                screen.take_back(&solver.prune(LEAVING_SHARE * strong));
                 solver.admit(&entrants)?;
                 if largest <= lambda {
                     break;
