@@ -255,3 +255,15 @@ test_that("the degrees of freedom of a wide fit are the trace of its hat matrix"
   hat <- solve(information + diag(c(0, rep(40, 90))), information)
   expect_equal(attr(logLik(fit), "df"), sum(diag(hat)))
 })
+
+test_that("leaving one out of many rows gives the curve of refitting each time", {
+  withr::local_seed(1)
+  x <- cbind(matrix(rnorm(3000), 1000), rare = seq_len(1000) <= 4)
+  y <- c(0, 1, 1, 0, rbinom(996, 1, plogis(x[-(1:4), 1L] - 1)))
+  for (standardize in c(TRUE, FALSE)) {
+    curve <- function(folds) {
+      logit_ridge(x, y, lambda = c(1, 0.1, 1e-3, 0), folds = folds, standardize = standardize)$path
+    }
+    expect_equal(curve("loo"), curve(1:1000), tolerance = 2e-5)
+  }
+})

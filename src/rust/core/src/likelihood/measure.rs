@@ -28,6 +28,11 @@ impl Measure {
         if self == Self::Deviance { Self::CappedDeviance } else { self }
     }
 
+    /// Whether it is a proper score that varies smoothly with the predictions, short of any cap.
+    pub fn is_smooth(self) -> bool {
+        matches!(self, Self::Deviance | Self::CappedDeviance | Self::Brier)
+    }
+
     /// Whether the measure is analytic from the null model up to these predictions.
     pub fn is_smooth_at(self, eta: &[f64], counts: &Counts) -> bool {
         let rows = eta.iter().zip(&counts.events).zip(&counts.trials);

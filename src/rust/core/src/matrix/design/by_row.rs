@@ -12,8 +12,6 @@ pub(super) struct ByRow {
     starts: Vec<usize>,
     columns: Vec<u32>,
     values: Vec<f64>,
-    /// In all rows' outer products.
-    pub products: usize,
 }
 
 /// Where column `j` of a packed upper triangle begins.
@@ -21,10 +19,15 @@ fn packed(j: usize) -> usize {
     j * (j + 1) / 2
 }
 
+pub(super) fn row_lengths(height: usize, columns: &[SparseColumn]) -> Vec<u32> {
+    let mut lengths = vec![0; height];
+    columns.iter().for_each(|column| column.for_each_entry(|row, _| lengths[row] += 1));
+    lengths
+}
+
 impl ByRow {
     pub fn new(height: usize, columns: &[SparseColumn]) -> Self {
-        let mut lengths = vec![0_u32; height];
-        columns.iter().for_each(|column| column.for_each_entry(|row, _| lengths[row] += 1));
+        let lengths = row_lengths(height, columns);
         let mut rows: Vec<u32> = (0..height as u32).collect();
         rows.sort_by_key(|&row| lengths[row as usize]);
         let (mut starts, mut next, mut total) = (vec![0], vec![0; height], 0);
@@ -40,8 +43,7 @@ impl ByRow {
                 next[row] += 1;
             });
         }
-        let products = total + lengths.iter().map(|&length| packed(length as usize)).sum::<usize>();
-        Self { width: columns.len(), rows, starts, columns: indices, values, products }
+        Self { width: columns.len(), rows, starts, columns: indices, values }
     }
 
     /// Calls `visit(row, columns, values)`, with short lengths as constants so that its loops unroll.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use faer::Mat;
 
-use super::by_row::ByRow;
+use super::by_row::{ByRow, row_lengths};
 use super::{Moments, padded};
 use crate::matrix::linalg::{Cholesky, add_scaled, dot, sum};
 
@@ -19,13 +19,23 @@ pub enum SparseColumn {
         rows: Vec<u32>,
         values: Vec<f64>,
     },
+    /// One value in all of its rows, as for an exposure.
+    Indicator {
+        rows: Vec<u32>,
+        value: f64,
+    },
 }
 
 impl SparseColumn {
     /// The faster form for these entries, whose `rows` increase.
     pub fn new(height: usize, rows: Vec<u32>, values: Vec<f64>) -> Self {
         if rows.len() * INDEXED_COST < height {
-            return Self::Indexed { rows, values };
+            return match values.first() {
+                Some(&value) if values.iter().all(|&other| other == value) => {
+                    Self::Indicator { rows, value }
+                }
+                _ => Self::Indexed { rows, values },
+            };
         }
         let mut full = vec![0.0; padded(height)];
         rows.iter().zip(values).for_each(|(&row, value)| full[row as usize] = value);
@@ -38,6 +48,7 @@ impl SparseColumn {
         Self::new(all.len(), rows, values)
     }
 
+    #[inline(always)]
     pub(super) fn for_each_entry(&self, mut visit: impl FnMut(usize, f64)) {
         match self {
             Self::Full(values) => {
@@ -46,9 +57,13 @@ impl SparseColumn {
             Self::Indexed { rows, values } => {
                 rows.iter().zip(values).for_each(|(&row, &value)| visit(row as usize, value));
             }
+            Self::Indicator { rows, value } => {
+                rows.iter().for_each(|&row| visit(row as usize, *value))
+            }
         }
     }
 
+    #[inline(always)]
     fn dot(&self, other: &[f64]) -> f64 {
         match self {
             Self::Full(values) => dot(values, other),
@@ -65,6 +80,15 @@ impl SparseColumn {
                     .map(|(&row, value)| value * other[row as usize]);
                 sums.iter().sum::<f64>() + last.sum::<f64>()
             }
+            Self::Indicator { rows, value } => {
+                let (rows, last) = rows.as_chunks::<4>();
+                let mut sums = [0.0; 4];
+                for rows in rows {
+                    (0..4).for_each(|k| sums[k] += other[rows[k] as usize]);
+                }
+                last.iter().for_each(|&row| sums[0] += other[row as usize]);
+                value * ((sums[0] + sums[1]) + (sums[2] + sums[3]))
+            }
         }
     }
 }
@@ -74,11 +98,13 @@ pub struct Sparse {
     pub(super) rows: usize,
     columns: Vec<SparseColumn>,
     by_row: OnceLock<ByRow>,
+    /// In all rows' outer products.
+    pairs: OnceLock<usize>,
 }
 
 impl Sparse {
     pub fn new(rows: usize, columns: Vec<SparseColumn>) -> Self {
-        Self { rows: padded(rows), columns, by_row: OnceLock::new() }
+        Self { rows: padded(rows), columns, by_row: OnceLock::new(), pairs: OnceLock::new() }
     }
 
     /// Whether this storage beats the dense one for so many non-zero values.
@@ -90,9 +116,19 @@ impl Sparse {
         self.by_row.get_or_init(|| ByRow::new(self.rows, &self.columns))
     }
 
+    /// The time of `X' W X` from the rows. It is known without storing them.
+    fn row_gram_cost(&self) -> usize {
+        let pairs = |&length: &u32| length as usize * (length as usize + 3) / 2;
+        INDEXED_COST
+            * self
+                .pairs
+                .get_or_init(|| row_lengths(self.rows, &self.columns).iter().map(pairs).sum())
+    }
+
     pub(super) fn set_column(&mut self, column: usize, values: &[f64]) {
         self.columns[column] = SparseColumn::from_values(values);
         self.by_row.take();
+        self.pairs.take();
     }
 
     pub(super) fn width(&self) -> usize {
@@ -102,14 +138,15 @@ impl Sparse {
     pub(super) fn product_cost(&self, columns: &[usize]) -> usize {
         let cost = |&column: &usize| match &self.columns[column] {
             SparseColumn::Full(_) => self.rows,
-            SparseColumn::Indexed { rows, .. } => INDEXED_COST * (rows.len() + 4),
+            SparseColumn::Indexed { rows, .. } | SparseColumn::Indicator { rows, .. } => {
+                INDEXED_COST * (rows.len() + 4)
+            }
         };
         columns.iter().map(cost).sum()
     }
 
     pub(super) fn gram_cost(&self, columns: &[usize]) -> usize {
-        let by_row = INDEXED_COST * self.by_row().products;
-        by_row.min(self.column_gram_cost(columns, 0)) + 4 * columns.len().pow(2)
+        self.row_gram_cost().min(self.column_gram_cost(columns, 0)) + 4 * columns.len().pow(2)
     }
 
     fn column_gram_cost(&self, columns: &[usize], from: usize) -> usize {
@@ -144,6 +181,14 @@ impl Sparse {
                 SparseColumn::Full(x) => {
                     super::kernels::column_moments(x, centre, [values, weights])
                 }
+                SparseColumn::Indicator { value, .. } => {
+                    let column = &self.columns[column];
+                    let weight = column.dot(weights);
+                    let own =
+                        if std::ptr::eq(values, weights) { weight } else { column.dot(values) };
+                    let squares = centre * centre * weight_sum + (value - 2.0 * centre) * weight;
+                    Moments { cross: own - centre * value_sum, squares }
+                }
                 indexed => {
                     let (mut cross, mut squares) =
                         (-centre * value_sum, centre * centre * weight_sum);
@@ -164,8 +209,7 @@ impl Sparse {
         weights: &[f64],
         gram: &mut Mat<f64>,
     ) {
-        let by_row = self.by_row();
-        if self.column_gram_cost(columns, from) < INDEXED_COST * by_row.products {
+        if self.column_gram_cost(columns, from) < self.row_gram_cost() {
             let mut weighted = vec![0.0; self.rows];
             for (j, &column) in columns.iter().enumerate().skip(from) {
                 self.columns[column].for_each_entry(|row, x| weighted[row] = x * weights[row]);
@@ -173,7 +217,7 @@ impl Sparse {
                 self.columns[column].for_each_entry(|row, _| weighted[row] = 0.0);
             }
         } else {
-            by_row.add_upper_gram(columns, from, weights, gram);
+            self.by_row().add_upper_gram(columns, from, weights, gram);
         }
     }
 
@@ -187,6 +231,9 @@ impl Sparse {
             SparseColumn::Indexed { rows, values } => {
                 rows.binary_search(&(row as u32)).map_or(0.0, |at| values[at])
             }
+            SparseColumn::Indicator { rows, value } => {
+                rows.binary_search(&(row as u32)).map_or(0.0, |_| *value)
+            }
         };
         self.columns.iter().map(entry).collect()
     }
@@ -198,15 +245,15 @@ impl Sparse {
     pub(super) fn select_rows(&self, selected: &[usize]) -> Self {
         let mut new_rows = vec![u32::MAX; self.rows];
         selected.iter().zip(0..).for_each(|(&row, new_row)| new_rows[row] = new_row);
+        let (mut rows, mut values) = (vec![0; selected.len() + 1], vec![0.0; selected.len() + 1]);
         let select = |column: &SparseColumn| {
-            let (mut rows, mut values) = (Vec::new(), Vec::new());
+            // Without branches, which rows chosen at random would defeat.
+            let mut kept = 0;
             column.for_each_entry(|row, value| {
-                if new_rows[row] != u32::MAX {
-                    rows.push(new_rows[row]);
-                    values.push(value);
-                }
+                (rows[kept], values[kept]) = (new_rows[row], value);
+                kept += usize::from(new_rows[row] != u32::MAX);
             });
-            SparseColumn::new(selected.len(), rows, values)
+            SparseColumn::new(selected.len(), rows[..kept].to_vec(), values[..kept].to_vec())
         };
         Self::new(selected.len(), self.columns.iter().map(select).collect())
     }

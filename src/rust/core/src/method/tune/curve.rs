@@ -3,6 +3,9 @@
 use crate::base::error::{Error, Result};
 use crate::likelihood::measure::Measure;
 
+/// A curve is followed at least this far past its best point, so that a plot shows the turn.
+const PAST_BEST: usize = 5;
+
 /// Means that differ by less than this share differ only by rounding.
 const TIE: f64 = 2e-14;
 
@@ -62,6 +65,12 @@ impl Curve {
     pub fn append(&mut self, mut further: Self) {
         self.mean.append(&mut further.mean);
         self.standard_error.append(&mut further.standard_error);
+    }
+
+    /// Whether a loss has risen for long since its least, and by more than its standard error.
+    pub fn has_turned(&self) -> bool {
+        let (best, last) = (self.choose(Rule::Best), self.mean.len() - 1);
+        last >= best + PAST_BEST && self.mean[last] > self.mean[best] + self.standard_error[best]
     }
 
     /// Ties go to the simpler model.

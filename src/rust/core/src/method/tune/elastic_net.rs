@@ -1,28 +1,25 @@
 //! Chooses lambda by cross-validation.
 
-use super::held_out::scorable;
-use super::{Curve, FoldScores, Rule};
-use crate::base::error::{Error, Result};
+use super::validator::Validator;
+pub use super::validator::{certain, predict};
+use super::{Curve, Rule};
+use crate::base::error::Result;
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
-use crate::data::Counts;
-use crate::data::folds::{Folds, HeldOut, Splits};
+use crate::data::folds::{Folds, Splits};
 use crate::data::sample::Sample;
-use crate::likelihood::logistic::logit;
 use crate::likelihood::measure::Measure;
 use crate::solve::path::{
-    Accuracy, FINEST_DEFAULT_STEP, Grid, Guide, Knots, Path, PathFitter, Penalty, Solution,
-    StopRule,
+    Accuracy, FINEST_DEFAULT_STEP, Grid, Path, PathFitter, Penalty, StopRule,
 };
 
 /// An automatic grid grows by this many lambdas at a time while its last one is the best.
 const EXTENSION: usize = 50;
 
-/// The estimated error allowed in one fold's interpolated mean loss, as a share of the null model's.
-const INTERPOLATION_TOLERANCE: f64 = 1e-4;
-
-/// Stands in for infinite log odds. Every measure that scores it is level long before.
-const CERTAINTY: f64 = 25.0;
+/// The cost of a lasso grows with its slopes. So it is first validated up to this many, and then
+/// up to so many times as many, until the curve has turned.
+const FIRST_STAGE: usize = 300;
+const STAGE_GROWTH: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Tuning {
@@ -37,7 +34,7 @@ pub struct ElasticNet {
     pub grid: Grid,
     /// Without it the fit is that at the last lambda.
     pub tuning: Option<Tuning>,
-    /// Whether an automatic grid grows past a best lambda at its end.
+    /// Whether an automatic grid grows past a best lambda at its end, and ends well after one.
     pub extend: bool,
 }
 
@@ -56,44 +53,21 @@ pub struct TunedPath {
 impl ElasticNet {
     pub fn fit(&self, sample: &Sample, rng: &mut Rng, runner: &Runner) -> Result<TunedPath> {
         let fitter = PathFitter::new(sample, &self.penalty, runner)?;
-        let is_single = matches!(&self.grid, Grid::Given(lambdas) if lambdas.len() == 1);
-        let mut path = fitter.path(
-            &self.grid,
-            if is_single { Accuracy::Exact } else { Accuracy::Path },
-            runner,
-        )?;
-        let (mut curve, mut assignments, mut chosen) = (None, Vec::new(), path.solutions.len() - 1);
-        if let Some(tuning) = &self.tuning {
+        let is_single = self.tuning.is_none()
+            && matches!(&self.grid, Grid::Given(lambdas) if lambdas.len() == 1);
+        let (mut curve, mut assignments) = (None, Vec::new());
+        let (mut path, chosen) = if let Some(tuning) = &self.tuning {
             let splits = Splits::new(sample, &tuning.folds, rng)?;
-            let validate =
-                |path: &Path| self.validate(path, tuning.measure, sample, &splits, runner);
-            let mut whole = validate(&path)?;
-            // The stop rule ends this, since the fit cannot go on improving.
-            loop {
-                let is_on_edge =
-                    whole.choose(Rule::Best) + 1 == path.solutions.len() && !path.exhausted;
-                let (Grid::Automatic { .. }, [.., before, last], true) =
-                    (&self.grid, &path.solutions[..], self.extend && is_on_edge)
-                else {
-                    break;
-                };
-                let step = (before.lambda / last.lambda).ln().max(FINEST_DEFAULT_STEP);
-                let lambdas: Vec<f64> =
-                    (1..=EXTENSION).map(|k| last.lambda * (-step * k as f64).exp()).collect();
-                let mut further = fitter.solve(
-                    &lambdas,
-                    Some(StopRule::DEFAULT),
-                    last,
-                    Accuracy::Path,
-                    runner,
-                )?;
-                whole.append(validate(&further)?);
-                path.solutions.append(&mut further.solutions);
-                path.exhausted = further.exhausted;
-            }
-            (chosen, assignments, curve) =
-                (whole.choose(tuning.rule), splits.assignments(), Some(whole));
-        }
+            let (path, found) = self.search(&fitter, tuning, sample, &splits, runner)?;
+            let chosen = found.choose(tuning.rule);
+            (curve, assignments) = (Some(found), splits.assignments());
+            (path, chosen)
+        } else {
+            let accuracy = if is_single { Accuracy::Exact } else { Accuracy::Path };
+            let path = fitter.path(&self.grid, accuracy, runner)?;
+            let last = path.solutions.len() - 1;
+            (path, last)
+        };
         if !is_single {
             let rough = &path.solutions[chosen];
             path.solutions[chosen] = fitter
@@ -111,101 +85,52 @@ impl ElasticNet {
         })
     }
 
-    /// Where the held-out loss is smooth in lambda, it is computed at knots and interpolated.
-    fn validate(
+    /// The path with its curve. An adaptive path goes in stages, until the curve has its optimum
+    /// inside or the fit stops improving.
+    fn search(
         &self,
-        path: &Path,
-        measure: Measure,
+        fitter: &PathFitter,
+        tuning: &Tuning,
         sample: &Sample,
         splits: &Splits,
         runner: &Runner,
-    ) -> Result<Curve> {
-        let lambdas = path.lambdas();
-        let is_smooth = self.penalty.is_plain_ridge()
-            && matches!(measure, Measure::Deviance | Measure::CappedDeviance | Measure::Brier);
-        let knots = Knots::new(&lambdas, path.axis, Accuracy::Predictions.tolerance())
-            .filter(|_| is_smooth);
-        let guided = knots.map(|knots| {
-            let solutions = knots.positions.iter().map(|&at| path.solutions[at].clone()).collect();
-            (knots, Grid::Guided(Guide { axis: path.axis, solutions }))
-        });
-        let every = Grid::Given(lambdas.clone());
-        let (events, trials) = (sample.counts.total_events(), sample.counts.total_trials());
-        let pooled = Counts { events: vec![events / trials], trials: vec![1.0] };
-        let allowed =
-            INTERPOLATION_TOLERANCE * measure.total(&mut [logit(events / trials)], &pooled);
-        let scores = splits.score(runner, |training, held_out, runner| {
-            let fitter = match PathFitter::new(training, &self.penalty, runner) {
-                Err(Error::NoEvents | Error::OnlyEvents) => {
-                    return Ok(one_class_scores(training, held_out, measure, lambdas.len()));
+    ) -> Result<(Path, Curve)> {
+        let validator = Validator { penalty: &self.penalty, tuning, sample, splits };
+        let (&Grid::Automatic { count, ratio, stop: Some(stop) }, true) = (&self.grid, self.extend)
+        else {
+            let path = fitter.path(&self.grid, Accuracy::Path, runner)?;
+            let curve = validator.curve(&path, &mut Vec::new(), runner)?;
+            return Ok((path, curve));
+        };
+        // Only a smooth measure turns clearly, and only a lasso's cost grows with its slopes.
+        let may_end_early = self.penalty.alpha > 0.0 && tuning.measure.is_smooth();
+        let rule = |slopes: usize| {
+            let most = (STAGE_GROWTH * slopes).max(FIRST_STAGE);
+            StopRule { most_slopes: if may_end_early { most } else { usize::MAX }, ..stop }
+        };
+        let mut grid = fitter.lambdas(&self.grid)?.into_owned();
+        let first = Grid::Automatic { count, ratio, stop: Some(rule(0)) };
+        let (mut path, mut starts) = (fitter.path(&first, Accuracy::Path, runner)?, Vec::new());
+        let mut curve = validator.curve(&path, &mut starts, runner)?;
+        while let [.., before, last] = &path.solutions[..]
+            && !path.exhausted
+        {
+            let done = path.solutions.len();
+            if done < grid.len() && curve.has_turned() {
+                break;
+            } else if done == grid.len() {
+                if curve.choose(Rule::Best) + 1 < done {
+                    break;
                 }
-                fitter => fitter?,
-            };
-            let mut eta = Vec::new();
-            let separated = (!fitter.base_unbounded.is_empty()).then(|| {
-                predict(held_out, &[(&fitter.base, 1.0)], &mut eta);
-                &eta[..]
-            });
-            let counts = scorable(held_out, &training.counts, measure, separated);
-            let trials = counts.total_trials();
-            let solve = |grid| fitter.path(grid, Accuracy::Predictions, runner);
-            let mut score = |solution: &Solution, must_be_smooth: bool| {
-                predict(held_out, &[(solution, 1.0)], &mut eta);
-                let is_usable = !must_be_smooth || measure.is_smooth_at(&eta, &counts);
-                is_usable.then(|| measure.total(&mut eta, &counts))
-            };
-            if let Some((knots, grid)) = &guided {
-                let at_knots: Option<Vec<f64>> =
-                    solve(grid)?.solutions.iter().map(|one| score(one, true)).collect();
-                let trusted = |(total, error)| (error < allowed * trials).then_some(total);
-                if let Some(totals) =
-                    at_knots.and_then(|all| knots.fill(&all).map(trusted).collect())
-                {
-                    return Ok(FoldScores { trials, totals });
-                }
+                let step = (before.lambda / last.lambda).ln().max(FINEST_DEFAULT_STEP);
+                grid.extend((1..=EXTENSION).map(|k| last.lambda * (-step * k as f64).exp()));
             }
-            let totals =
-                solve(&every)?.solutions.iter().filter_map(|one| score(one, false)).collect();
-            Ok(FoldScores { trials, totals })
-        })?;
-        Curve::new(measure, &scores, splits.folds)
-    }
-}
-
-/// A training part with one class predicts that class at every lambda. The deviance of that is
-/// infinite, so it is not scored.
-fn one_class_scores(
-    training: &Sample,
-    held_out: &HeldOut,
-    measure: Measure,
-    count: usize,
-) -> FoldScores {
-    let mut eta = Vec::new();
-    predict(held_out, &[(&certain(training), 1.0)], &mut eta);
-    let total = if measure == Measure::Deviance {
-        f64::NAN
-    } else {
-        measure.total(&mut eta, &held_out.counts)
-    };
-    FoldScores { trials: held_out.counts.total_trials(), totals: vec![total; count] }
-}
-
-/// The fit to a training part with one class.
-pub fn certain(training: &Sample) -> Solution {
-    let eta = if training.counts.total_events() > 0.0 { CERTAINTY } else { -CERTAINTY };
-    let columns = Vec::from_iter(training.data.intercept.then_some(0));
-    Solution { lambda: 0.0, theta: vec![eta; columns.len()], columns: columns.into(), loss: 0.0 }
-}
-
-/// The held-out linear predictor of a weighted sum of solutions.
-pub fn predict(held_out: &HeldOut, blend: &[(&Solution, f64)], eta: &mut Vec<f64>) {
-    eta.clone_from(&held_out.offset);
-    for &(solution, weight) in blend {
-        if weight == 1.0 {
-            held_out.design.add_product(&solution.columns, &solution.theta, eta);
-        } else {
-            let theta: Vec<f64> = solution.theta.iter().map(|theta| weight * theta).collect();
-            held_out.design.add_product(&solution.columns, &theta, eta);
+            let rule = Some(rule(last.df(sample.data.intercept)));
+            let mut further = fitter.solve(&grid[done..], rule, last, Accuracy::Path, runner)?;
+            curve.append(validator.curve(&further, &mut starts, runner)?);
+            path.solutions.append(&mut further.solutions);
+            path.exhausted = further.exhausted;
         }
+        Ok((path, curve))
     }
 }

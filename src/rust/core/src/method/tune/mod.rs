@@ -4,5 +4,6 @@ pub mod boost;
 mod curve;
 pub mod elastic_net;
 mod held_out;
+mod validator;
 
 pub use curve::{Curve, FoldScores, Rule};

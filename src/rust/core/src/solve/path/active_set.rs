@@ -24,11 +24,6 @@ impl ActiveSet {
         self.large = None;
     }
 
-    /// The working set has grown to `order`, by coefficients that are not free yet.
-    pub fn admit(&mut self, order: usize) {
-        if self.large.is_some() { self.free.resize(order, false) } else { self.outdate() }
-    }
-
     /// Factors for the coefficients that `self.free` marks.
     pub fn renew(&mut self, gram: &Mat<f64>, coordinates: &[Coordinate], lambda: f64) {
         let (free, order) = (&self.free, self.free.len());

@@ -1,7 +1,5 @@
 //! The effective number of coefficients of a penalised fit.
 
-use faer::Mat;
-
 use super::Penalty;
 use super::dual::Dual;
 use super::problem::Problem;
@@ -9,7 +7,7 @@ use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
 use crate::likelihood::Loss;
-use crate::matrix::linalg::{Cholesky, dot, ensure_order};
+use crate::matrix::linalg::{dot, ensure_order};
 
 /// The trace of the hat matrix of the columns whose `coefficients`, on the original scale, are not
 /// 0. For the lasso it is their number.
@@ -32,11 +30,8 @@ pub fn degrees_of_freedom(
     let problem = dual.as_ref().map_or_else(|| problem.clone(), Dual::problem);
     let order = problem.eligible.len();
     ensure_order(order, 4)?;
-    let mut curvature = Mat::new();
-    problem.extend_information(&problem.eligible, &weights, &mut curvature);
     let ridge = |k: usize| lambda * problem.coordinates[problem.eligible[k]].l2;
-    (0..order).for_each(|k| curvature[(k, k)] += ridge(k));
-    let factor = Cholesky::new(&curvature);
+    let factor = problem.factored_curvature(&weights, lambda);
     let root = factor.inverse_root();
     let share = |k: usize| 1.0 - ridge(k) * dot(root.col_as_slice(k), root.col_as_slice(k));
     Ok((0..order).filter(|&k| !factor.is_dependent(k)).map(share).sum())

@@ -16,6 +16,17 @@ use crate::matrix::linalg::{Cholesky, ensure_order, largest_size};
 /// Enough for a matrix product to run at full speed, without a copy of the whole design.
 const COLUMNS_PER_CHUNK: usize = 256;
 
+/// The kernel takes rows squared times columns over this many vectorised multiplications. Its
+/// factor and the path cost as much as `CUBES` more columns per row.
+const MATRIX_SPEED: usize = 12;
+const CUBES: usize = 12;
+
+/// About what conjugate gradients take for a path.
+const PRODUCTS_PER_PATH: usize = 400;
+
+/// A few milliseconds, for which the dual's exact steps are always worth having.
+const NEGLIGIBLE_COST: usize = 20_000_000;
+
 pub(super) struct Dual<'a> {
     primal: &'a Problem<'a>,
     free: Vec<usize>,
@@ -30,6 +41,16 @@ impl<'a> Dual<'a> {
     /// By a half, and by a few columns more, to repay the change of coordinates.
     pub fn is_smaller(problem: &Problem) -> bool {
         2 * problem.eligible.len() > 3 * problem.design.rows() + 32
+    }
+
+    /// Than the passes that conjugate gradients would take.
+    pub fn is_cheaper(problem: &Problem) -> bool {
+        let (rows, columns) = (problem.design.rows(), problem.eligible.len());
+        let cost = rows.pow(2).saturating_mul(columns + CUBES * rows) / MATRIX_SPEED;
+        Self::is_smaller(problem)
+            && cost
+                < (PRODUCTS_PER_PATH * problem.design.product_cost(&problem.eligible))
+                    .max(NEGLIGIBLE_COST)
     }
 
     pub fn new(primal: &'a Problem, runner: &Runner) -> Result<Self> {

@@ -96,7 +96,7 @@ pub struct Path {
     pub solutions: Vec<Solution>,
     /// Columns without a penalty that separate the outcome; their coefficients are stand-ins.
     pub unbounded: Vec<usize>,
-    /// Whether a stop rule ended it.
+    /// Whether a stop rule ended it because the fit no longer improves.
     pub exhausted: bool,
     /// The scale on which the solutions vary smoothly.
     pub axis: Axis,
@@ -127,7 +127,7 @@ impl<'a> PathFitter<'a> {
         let mut problem = Problem::new(sample, penalty)?;
         let (free, penalised) = problem.split_columns();
         let (intercept, unpenalised) = free.split_at(usize::from(problem.intercept));
-        let mut solver = PointSolver::new(&problem, intercept.to_vec())?;
+        let mut solver = PointSolver::new(&problem, intercept.to_vec());
         let exact = Accuracy::Exact.tolerance();
         // Without an offset, the solver starts at the null model.
         if problem.likelihood.offset().iter().any(|&offset| offset != 0.0) {
@@ -136,7 +136,7 @@ impl<'a> PathFitter<'a> {
         let null_loss = solver.pass(Loss::Wanted);
         let mut loss = null_loss;
         if !unpenalised.is_empty() {
-            solver.admit(unpenalised)?;
+            solver.admit(unpenalised);
             solver.solve(0.0, exact, Loss::Skipped, runner)?;
             loss = solver.pass(Loss::Wanted);
         }
@@ -173,7 +173,7 @@ impl<'a> PathFitter<'a> {
     }
 
     /// The lambdas of a grid, before a stop rule cuts it short.
-    fn lambdas<'g>(&self, grid: &'g Grid) -> Result<Cow<'g, [f64]>> {
+    pub fn lambdas<'g>(&self, grid: &'g Grid) -> Result<Cow<'g, [f64]>> {
         let lambdas: Cow<[f64]> = match *grid {
             Grid::Given(ref lambdas) => lambdas.into(),
             Grid::Guided(ref guide) => {
@@ -233,11 +233,19 @@ impl<'a> PathFitter<'a> {
             loss,
             runner,
         };
-        let is_done =
-            |solutions: &[Solution]| stop.is_some_and(|rule| self.should_stop(rule, solutions));
+        let is_exhausted =
+            |solutions: &[Solution]| stop.is_some_and(|rule| self.is_exhausted(rule, solutions));
+        let is_done = |solutions: &[Solution]| {
+            let is_full = |rule: StopRule| {
+                rule.most_slopes < self.problem.eligible.len()
+                    && solutions.len() >= rule.least_points.max(3)
+                    && solutions[solutions.len() - 1].df(self.problem.intercept) > rule.most_slopes
+            };
+            is_exhausted(solutions) || stop.is_some_and(is_full)
+        };
         let Walked { mut solutions, mut unbounded, axis } = if !self.problem.is_ridge {
             walk.lasso(&self.problem, lambdas, start, is_done)?
-        } else if Dual::is_smaller(&self.problem) {
+        } else if Dual::is_cheaper(&self.problem) {
             let dual = Dual::new(&self.problem, runner)?;
             // The guide's solutions are in other coordinates.
             let guide = guide.map(|guide| Guide { axis: guide.axis, solutions: Vec::new() });
@@ -256,10 +264,10 @@ impl<'a> PathFitter<'a> {
         unbounded.extend(&self.base_unbounded);
         unbounded.sort_unstable();
         unbounded.dedup();
-        Ok(Path { solutions, unbounded, exhausted: end.is_some(), axis })
+        Ok(Path { exhausted: is_exhausted(&solutions), solutions, unbounded, axis })
     }
 
-    fn should_stop(&self, rule: StopRule, solutions: &[Solution]) -> bool {
+    fn is_exhausted(&self, rule: StopRule, solutions: &[Solution]) -> bool {
         let [.., third, second, last] = solutions else { return false };
         let fineness = ((second.lambda / last.lambda).ln() / FINEST_DEFAULT_STEP).min(1.0);
         let [third, second, explained] =
@@ -270,9 +278,6 @@ impl<'a> PathFitter<'a> {
         } else {
             gain < rule.least_gain * fineness && gain <= second - third
         };
-        solutions.len() >= rule.least_points
-            && (explained > rule.most_explained
-                || is_level
-                || last.df(self.problem.intercept) > rule.most_slopes)
+        solutions.len() >= rule.least_points && (explained > rule.most_explained || is_level)
     }
 }

@@ -9,6 +9,7 @@ mod degrees_of_freedom;
 mod dual;
 mod fitter;
 mod knots;
+mod leave_one_out;
 mod point;
 mod problem;
 mod quadratic;
@@ -21,6 +22,7 @@ pub use axis::Axis;
 pub use degrees_of_freedom::degrees_of_freedom;
 pub use fitter::{Accuracy, FINEST_DEFAULT_STEP, Grid, Path, PathFitter, StopRule};
 pub use knots::Knots;
+pub use leave_one_out::left_out_log_odds;
 pub use walk::Guide;
 
 use crate::data::Data;

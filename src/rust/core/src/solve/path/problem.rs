@@ -8,6 +8,7 @@ use crate::base::error::Result;
 use crate::data::sample::Sample;
 use crate::likelihood::{Binomial, RowLikelihood};
 use crate::matrix::design::Design;
+use crate::matrix::linalg::Cholesky;
 use crate::penalty::elastic_net::Penalty;
 
 /// One coefficient's penalty, `lambda (l1 |theta| + l2 theta^2 / 2)`, and its range.
@@ -43,6 +44,19 @@ impl Coordinate {
     /// Whether a coefficient of this value is held neither at 0 nor at a limit.
     pub fn is_free(&self, theta: f64, lambda: f64) -> bool {
         (theta != 0.0 || self.l1 * lambda == 0.0) && self.lower < theta && theta < self.upper
+    }
+
+    /// What is left of a `score` after the lasso's part of the penalty; 0 if it cannot move `theta`.
+    pub fn net_score(&self, theta: f64, score: f64, lambda: f64) -> f64 {
+        let threshold = lambda * self.l1;
+        let taken = if theta == 0.0 {
+            threshold.min(score.abs()).copysign(score)
+        } else {
+            threshold.copysign(theta)
+        };
+        let net = score - taken;
+        let is_held = (net > 0.0) & (theta >= self.upper) | (net < 0.0) & (theta <= self.lower);
+        if is_held { 0.0 } else { net }
     }
 
     pub fn penalty(&self, theta: f64) -> f64 {
@@ -101,6 +115,16 @@ impl<'a> Problem<'a> {
 
     pub fn extend_information(&self, columns: &[usize], weights: &[f64], known: &mut Mat<f64>) {
         self.likelihood.extend_information(self.design, columns, weights, known);
+    }
+
+    /// The information plus the ridge part of the penalty, over the eligible columns.
+    pub fn factored_curvature(&self, weights: &[f64], lambda: f64) -> Cholesky {
+        let mut curvature = Mat::new();
+        self.extend_information(&self.eligible, weights, &mut curvature);
+        for (k, &column) in self.eligible.iter().enumerate() {
+            curvature[(k, k)] += lambda * self.coordinates[column].l2;
+        }
+        Cholesky::new(&curvature)
     }
 
     /// The unpenalised and the penalised eligible columns.

@@ -64,13 +64,9 @@ impl Quadratic<'_> {
     fn unsettled(&self, negligible: f64) -> Option<usize> {
         let states = self.coordinates.iter().zip(&*self.theta).zip(&*self.score);
         states.enumerate().position(|(k, ((coordinate, &theta), score))| {
-            let net_score = score - self.lambda * coordinate.l2 * theta;
-            let threshold = self.lambda * coordinate.l1;
-            let up = net_score - if theta < 0.0 { -threshold } else { threshold };
-            let down = -net_score - if theta > 0.0 { -threshold } else { threshold };
-            let slack = negligible * (self.gram[(k, k)] + self.lambda * coordinate.l2);
-            !((up <= slack || theta >= coordinate.upper)
-                && (down <= slack || theta <= coordinate.lower))
+            let score = score - self.lambda * coordinate.l2 * theta;
+            let curvature = self.gram[(k, k)] + self.lambda * coordinate.l2;
+            coordinate.net_score(theta, score, self.lambda).abs() > negligible * curvature
         })
     }
 

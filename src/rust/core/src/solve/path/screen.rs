@@ -20,8 +20,6 @@ struct Candidate {
 
 pub(super) struct Screen<'a> {
     problem: &'a Problem<'a>,
-    /// Turns a weighted sum of squares into a bound on the plain one.
-    least_trials: f64,
     /// Per design column.
     candidates: Vec<Candidate>,
     references: Vec<Vec<f64>>,
@@ -30,6 +28,7 @@ pub(super) struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     pub fn new(problem: &'a Problem, columns: &[usize]) -> Self {
+        // It turns a weighted sum of squares into a bound on the plain one.
         let least_trials = problem
             .likelihood
             .counts()
@@ -37,20 +36,14 @@ impl<'a> Screen<'a> {
             .iter()
             .filter(|&&trials| trials > 0.0)
             .fold(f64::INFINITY, |a, &b| a.min(b));
-        let candidates = vec![Candidate::default(); problem.design.width()];
-        let mut screen =
-            Self { problem, least_trials, candidates, references: Vec::new(), round: 0 };
-        screen.take_back(columns);
-        screen
-    }
-
-    pub fn take_back(&mut self, columns: &[usize]) {
+        let mut candidates = vec![Candidate::default(); problem.design.width()];
         for &column in columns {
-            let coordinate = &self.problem.coordinates[column];
-            let length = (coordinate.squares / self.least_trials).sqrt() / coordinate.l1;
-            self.candidates[column] =
-                Candidate { is_outside: true, length, score: f64::INFINITY, round: self.round };
+            let coordinate = &problem.coordinates[column];
+            let length = (coordinate.squares / least_trials).sqrt() / coordinate.l1;
+            candidates[column] =
+                Candidate { is_outside: true, length, score: f64::INFINITY, round: 0 };
         }
+        Self { problem, candidates, references: Vec::new(), round: 0 }
     }
 
     /// Removes and returns the columns that would enter at `lambda`, and the largest lambda at

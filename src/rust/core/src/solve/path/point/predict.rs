@@ -18,6 +18,7 @@ const EVEN_SPACINGS: Range<f64> = 0.3..6.0;
 pub(super) struct Remembered {
     /// On the solver's axis.
     position: f64,
+    loss: f64,
     pub theta: Vec<f64>,
     /// Empty once the working set has changed.
     pub score: Vec<f64>,
@@ -34,8 +35,12 @@ impl PointSolver<'_> {
         if let Some(earlier) = &self.guide {
             add_scaled(&mut self.theta, 1.0, &difference(&theta, &earlier.theta));
         }
-        self.guide =
-            Some(Remembered { position: self.axis.position(similar.lambda), theta, score });
+        self.guide = Some(Remembered {
+            position: self.axis.position(similar.lambda),
+            loss: 0.0,
+            theta,
+            score,
+        });
     }
 
     /// The latest solutions that are evenly enough spaced to predict at `position`; none if it is far.
@@ -101,6 +106,17 @@ impl PointSolver<'_> {
         }
     }
 
+    /// The polynomial through the latest solutions. It misplaces each kink a little, but over many
+    /// columns those errors cancel.
+    pub fn interpolated(&self, lambda: f64) -> Solution {
+        let recent = &self.history[self.history.len().saturating_sub(REMEMBERED_WITH_KINKS)..];
+        let weights = lagrange_weights(recent, self.axis.position(lambda));
+        let loss = recent.iter().zip(weights).map(|(past, weight)| weight * past.loss).sum();
+        let mut solution = self.solution(lambda, loss);
+        combine(&mut solution.theta, recent, weights, |past| &past.theta);
+        solution
+    }
+
     /// The change in loss from the latest remembered solution, by the trapezoid rule.
     pub fn loss_since_remembered(&self) -> f64 {
         self.history.last().map_or(f64::NAN, |last| self.loss_since(&last.theta, &last.score))
@@ -111,12 +127,12 @@ impl PointSolver<'_> {
         self.history.pop();
     }
 
-    pub fn remember(&mut self, lambda: f64) {
+    pub fn remember(&mut self, lambda: f64, loss: f64) {
         let mut slot = match self.history.len() {
             REMEMBERED => self.history.remove(0),
-            _ => Remembered { position: 0.0, theta: Vec::new(), score: Vec::new() },
+            _ => Remembered { position: 0.0, loss: 0.0, theta: Vec::new(), score: Vec::new() },
         };
-        slot.position = self.axis.position(lambda);
+        (slot.position, slot.loss) = (self.axis.position(lambda), loss);
         slot.theta.clone_from(&self.theta);
         slot.score.clone_from(&self.score);
         if let Some(guide) = &self.guide {

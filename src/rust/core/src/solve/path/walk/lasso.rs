@@ -4,7 +4,7 @@ use super::{Walk, Walked, solver_from};
 use crate::base::error::Result;
 use crate::likelihood::logistic::Loss;
 use crate::matrix::linalg::largest_distance;
-use crate::solve::path::point::PointSolver;
+use crate::solve::path::point::{MANY_COLUMNS, PointSolver};
 use crate::solve::path::problem::Problem;
 use crate::solve::path::screen::Screen;
 use crate::solve::path::{Axis, Solution};
@@ -33,10 +33,6 @@ const SCORE_RATE: f64 = 0.7;
 /// On a coarse grid the strong rule would admit everything, so it stops at this share of lambda.
 const LEAST_STRONG_SHARE: f64 = 0.85;
 
-/// A column leaves the working set only below this share of the score that admits it, so that it
-/// does not come and go.
-const LEAVING_SHARE: f64 = 0.98;
-
 /// A skip aims at a prediction that is off by this many tolerances. Between the solutions at its
 /// ends, a prediction is then about fifteen times better.
 const SKIP_ERROR: f64 = 7.0;
@@ -46,6 +42,13 @@ const ACCEPTED_ERROR: f64 = 1.5;
 
 /// One good prediction may be luck, so the estimated error falls to no less than this share at once.
 const CAUTION: f64 = 0.3;
+
+/// With many columns, a fold is solved at every other lambda if two steps fall to no less than this
+/// share, as those of the default grids do.
+const WIDEST_ALTERNATION: f64 = 0.82;
+
+/// It is then not solved again for a column whose score is above lambda by less than this factor.
+const LATE_ENTRY: f64 = 1.05;
 
 /// A failed skip over more lambdas than this is taken back. Otherwise they are solved one by one.
 const MOST_REPAIRED: usize = 3;
@@ -102,7 +105,7 @@ impl Walk<'_> {
         };
         let (working, outside): (Vec<usize>, Vec<usize>) =
             eligible.iter().copied().partition(is_needed);
-        let mut solver = solver_from(problem, working, Some(start))?;
+        let mut solver = solver_from(problem, working, Some(start));
         let floor = NEGLIGIBLE_SHARE * start.lambda;
         if lambdas.windows(2).all(|pair| pair[1] > floor.max(FINE_RATIO * pair[0])) {
             solver.axis = Axis::Linear;
@@ -124,33 +127,40 @@ impl Walk<'_> {
                     next.max(STEEPEST_FALL * reached),
                 )?;
             }
-            let passed = skipping.reach(&solver, &rest[1..]);
-            let (lambda, after) = (rest[passed], *rest.get(passed + 1).unwrap_or(&rest[passed]));
-            let error_factor = solver.error_factor(lambda);
-            solver.predict(lambda, self.tolerance);
-            predicted.clone_from(&solver.theta);
-            let solved = self.solve_screened(&mut solver, screen.as_mut(), lambda, after)?;
-            if self.skips && uses_all {
-                skipping.learn(
-                    largest_distance(&predicted, &solved.theta) / self.tolerance,
-                    error_factor,
-                );
-            }
-            if let (Some(before), 1..) = (solutions.last(), passed) {
-                solver.theta.clone_from(&before.theta);
-            }
-            if passed > MOST_REPAIRED && !skipping.trusts(&solver, rest[passed / 4]) {
-                solver.forget();
-                skipping.longest = passed / 2;
-                continue;
-            }
             let first = solutions.len();
-            for &between in &rest[..passed] {
-                solutions.push(self.interpolate(&mut solver, &skipping, between, &solved)?);
+            let is_fine = rest.get(1).is_some_and(|&second| second > WIDEST_ALTERNATION * reached);
+            if self.is_averaged(&solver) && is_fine && first > 1 {
+                solver.predict(rest[1], self.tolerance);
+                let after = rest[3.min(rest.len() - 1)];
+                let solved = self.solve_screened(&mut solver, screen.as_mut(), rest[1], after)?;
+                solutions.extend([solver.interpolated(*next), solved]);
+            } else {
+                let passed = skipping.reach(&solver, &rest[1..]);
+                let (lambda, after) =
+                    (rest[passed], *rest.get(passed + 1).unwrap_or(&rest[passed]));
+                let error_factor = solver.error_factor(lambda);
+                solver.predict(lambda, self.tolerance);
+                predicted.clone_from(&solver.theta);
+                let solved = self.solve_screened(&mut solver, screen.as_mut(), lambda, after)?;
+                if self.skips && uses_all {
+                    let error = largest_distance(&predicted, &solved.theta) / self.tolerance;
+                    skipping.learn(error, error_factor);
+                }
+                if let (Some(before), 1..) = (solutions.last(), passed) {
+                    solver.theta.clone_from(&before.theta);
+                }
+                if passed > MOST_REPAIRED && !skipping.trusts(&solver, rest[passed / 4]) {
+                    solver.forget();
+                    skipping.longest = passed / 2;
+                    continue;
+                }
+                for &between in &rest[..passed] {
+                    solutions.push(self.interpolate(&mut solver, &skipping, between, &solved)?);
+                }
+                solver.theta.clone_from(&solved.theta);
+                solutions.push(solved);
             }
-            solver.theta.clone_from(&solved.theta);
-            solutions.push(solved);
-            reached = reached.min(lambda);
+            reached = reached.min(lambdas[solutions.len() - 1]);
             if let Some(end) = (first + 1..=solutions.len()).find(|&end| is_done(&solutions[..end]))
             {
                 solutions.truncate(end);
@@ -158,6 +168,11 @@ impl Walk<'_> {
             }
         }
         Ok(Walked::new(solutions, solver))
+    }
+
+    /// Whether only predictions are wanted, in which small errors in many columns cancel.
+    fn is_averaged(&self, solver: &PointSolver) -> bool {
+        self.skips && solver.columns.len() > MANY_COLUMNS
     }
 
     /// The solution at a lambda that was skipped.
@@ -194,18 +209,17 @@ impl Walk<'_> {
             let strong =
                 (next - SCORE_RATE * (lambda - next)).max(LEAST_STRONG_SHARE * next).min(lambda);
             loop {
-                solver.pass(Loss::Skipped);
+                solver.update_residuals();
                 let (entrants, largest) = screen.entrants(&solver.residuals, strong);
-                screen.take_back(&solver.prune(LEAVING_SHARE * strong));
-                solver.admit(&entrants)?;
-                if largest <= lambda {
+                solver.admit(&entrants);
+                if largest <= lambda * if self.is_averaged(solver) { LATE_ENTRY } else { 1.0 } {
                     break;
                 }
                 solution = self.solve(solver, lambda)?;
             }
             solution = solver.solution(lambda, solution.loss);
         }
-        solver.remember(lambda);
+        solver.remember(lambda, solution.loss);
         Ok(solution)
     }
 }

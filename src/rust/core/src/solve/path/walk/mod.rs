@@ -37,13 +37,13 @@ fn solver_from<'a>(
     problem: &'a Problem,
     columns: Vec<usize>,
     start: Option<&Solution>,
-) -> Result<PointSolver<'a>> {
-    let mut solver = PointSolver::new(problem, columns)?;
+) -> PointSolver<'a> {
+    let mut solver = PointSolver::new(problem, columns);
     if let Some(start) = start {
         let theta = start.full_theta(problem.design.width());
         solver.theta = solver.columns.iter().map(|&column| theta[column]).collect();
     }
-    Ok(solver)
+    solver
 }
 
 impl Walk<'_> {

@@ -29,11 +29,13 @@ impl Walk<'_> {
         guide: Option<&Guide>,
     ) -> Result<Walked> {
         let new_solver = || solver_from(problem, problem.eligible.clone(), start);
-        let (mut solver, mut knots) = (new_solver()?, None);
+        let (mut solver, mut knots) = (new_solver(), None);
         match (guide, lambdas) {
             (Some(guide), _) => solver.axis = guide.axis,
             (None, &[top, .., bottom]) if lambdas.len() >= FEWEST_INTERPOLATED && bottom > 0.0 => {
-                solver.axis = new_solver()?.ridge_axis(top, bottom, self.runner)?;
+                if solver.prefers_newton() {
+                    solver.axis = new_solver().ridge_axis(top, bottom, self.runner)?;
+                }
                 knots = Knots::new(lambdas, solver.axis, self.tolerance);
             }
             _ => {}
@@ -46,8 +48,9 @@ impl Walk<'_> {
                 solver.follow(similar);
             }
             solver.predict(lambda, self.tolerance);
-            solved.push(self.solve(&mut solver, lambda)?);
-            solver.remember(lambda);
+            let solution = self.solve(&mut solver, lambda)?;
+            solver.remember(lambda, solution.loss);
+            solved.push(solution);
         }
         let Some(knots) = knots else { return Ok(Walked::new(solved, solver)) };
         // Interpolating this multiple of the shrunken coefficients keeps their relative accuracy.

@@ -1,0 +1,200 @@
+//! Projected conjugate gradients at one lambda. An iteration costs two products with the design,
+//! and needs no Gram matrix.
+//!
+//! It works as if each column were centred at its weighted mean and scaled by its curvature. A
+//! coefficient that would cross 0 or a limit stops there.
+
+use super::{MANY_COLUMNS, PointSolver, ROUNDING, TRUST_RADIUS};
+use crate::base::error::Result;
+use crate::base::runner::Runner;
+use crate::likelihood::Loss;
+use crate::matrix::linalg::{DEPENDENT_SHARE, add_scaled, dot, largest_distance, largest_size};
+use crate::solve::path::Accuracy;
+use crate::solve::path::problem::Coordinate;
+
+/// The objective may exceed its minimum by this many squared tolerances per event and working
+/// column, counting no more columns than `MOST_COUNTED`. Coordinate descent also stops by the column.
+const EXCESS: f64 = 0.03;
+const MOST_COUNTED: usize = 5000;
+
+/// Where iterations gain much, that falls with the fourth power of their rate, down to this share.
+/// Coordinate descent is then very accurate too, and one more iteration keeps ahead of it.
+const LEAST_EXCESS_SHARE: f64 = 1e-4;
+
+/// The scaling is renewed when a coefficient has moved this far, and with it some rows' weights.
+const STALE_DISTANCE: f64 = 0.5;
+
+/// The most that the error is taken to exceed the next step. Any more would be lost to rounding.
+const MOST_AMPLIFIED: f64 = 1e3;
+
+/// Sixty halvings leave nothing of a step.
+const MOST_HALVINGS: usize = 60;
+
+/// Per working column.
+struct Scaling {
+    /// 0 for the intercept, and without one.
+    centres: Vec<f64>,
+    inverse_curvatures: Vec<f64>,
+    /// Where it was computed.
+    theta: Vec<f64>,
+}
+
+/// The linear predictor at the solver's coefficients, with the loss and the objective there.
+struct Position {
+    eta: Vec<f64>,
+    loss: f64,
+    objective: f64,
+}
+
+pub(super) struct Descent {
+    /// `None` if the iterations ran out.
+    pub loss: Option<f64>,
+    pub iterations: usize,
+}
+
+impl PointSolver<'_> {
+    pub(super) fn conjugate_gradients(
+        &mut self,
+        lambda: f64,
+        tolerance: f64,
+        most_iterations: usize,
+        runner: &Runner,
+    ) -> Result<Descent> {
+        let (design, likelihood) = (self.problem.design, &self.problem.likelihood);
+        let order = self.theta.len();
+        let allowed_excess = EXCESS
+            * order.min(MOST_COUNTED) as f64
+            * tolerance.powi(2)
+            * likelihood.counts().rarer_total();
+        // Bringing each of many rare columns within the tolerance would change no prediction.
+        let checks_each = self.problem.is_ridge
+            || order <= MANY_COLUMNS
+            || tolerance < Accuracy::Path.tolerance();
+
+        let mut eta = likelihood.offset().to_vec();
+        design.add_product(&self.columns, &self.theta, &mut eta);
+        let mut position = self.position(eta, lambda);
+        let mut scaling = self.scaling(lambda);
+        let (mut step, mut gradient, mut first_excess) = (vec![0.0; order], vec![0.0; order], 0.0);
+        let (mut net_scores, mut direction) = (vec![0.0; order], vec![0.0; order]);
+        for iterations in 0..most_iterations {
+            runner.check()?;
+            if largest_distance(&self.theta, &scaling.theta) > STALE_DISTANCE {
+                scaling = self.scaling(lambda);
+                step.fill(0.0);
+            }
+            self.score = design.cross(&self.columns, &self.residuals);
+            // The information times the last step is the change in the gradient that it made.
+            let (mut overlap, mut bend) = (0.0, 0.0);
+            for (k, one) in self.coordinates.iter().enumerate() {
+                let ridge = lambda * one.l2 * self.theta[k];
+                let score = self.score[k] - scaling.centres[k] * self.score[0] - ridge;
+                net_scores[k] = one.net_score(self.theta[k], score, lambda);
+                direction[k] = (net_scores[k] * scaling.inverse_curvatures[k])
+                    .clamp(-TRUST_RADIUS, TRUST_RADIUS);
+                overlap += direction[k] * (-score - gradient[k]);
+                bend += step[k] * (-score - gradient[k]);
+                gradient[k] = -score;
+            }
+
+            let excess = 0.5 * dot(&net_scores, &direction);
+            first_excess = excess.max(first_excess);
+            // The slower the convergence has been, the more of the error the next step misses.
+            let rate = (excess / first_excess).powf(0.5 / iterations as f64);
+            let error = largest_size(&direction) * (1.0 - rate).powi(-2).min(MOST_AMPLIFIED);
+            let share = if iterations == 0 { 0.0 } else { rate.powi(4) }.max(LEAST_EXCESS_SHARE);
+            if excess <= share * allowed_excess && (!checks_each || error < tolerance) {
+                return Ok(Descent { loss: Some(position.loss), iterations });
+            }
+
+            let carried = if bend > 0.0 { (-overlap / bend).max(0.0) } else { 0.0 };
+            for ((step, one), &theta) in step.iter_mut().zip(&self.coordinates).zip(&self.theta) {
+                *step *= f64::from(one.is_free(theta, lambda));
+            }
+            if carried * dot(&step, &net_scores) > -excess {
+                add_scaled(&mut direction, carried, &step);
+            }
+            let slope = dot(&direction, &net_scores);
+            position = self.search(position, &direction, slope, &scaling, lambda, &mut step);
+        }
+        Ok(Descent { loss: None, iterations: most_iterations })
+    }
+
+    /// Also writes the residuals and weights.
+    fn position(&mut self, eta: Vec<f64>, lambda: f64) -> Position {
+        self.residuals.copy_from_slice(&eta);
+        let loss = self.problem.likelihood.derivatives(
+            &mut self.residuals,
+            &mut self.weights,
+            Loss::Wanted,
+        );
+        Position { eta, loss, objective: loss + lambda * self.penalty() }
+    }
+
+    fn scaling(&self, lambda: f64) -> Scaling {
+        let (order, weights) = (self.theta.len(), &self.weights);
+        let mut centres = vec![0.0; order];
+        let moments = self.problem.design.moments(&self.columns, &centres, weights, weights);
+        if self.problem.intercept {
+            (1..order).for_each(|k| centres[k] = moments[k].cross / moments[0].squares);
+        }
+        let inverse_curvature = |k: usize| {
+            let centred = moments[k].squares - centres[k] * moments[k].cross;
+            let ridge = lambda * self.coordinates[k].l2;
+            (centred.max(DEPENDENT_SHARE * moments[k].squares) + ridge + f64::MIN_POSITIVE).recip()
+        };
+        let inverse_curvatures = (0..order).map(inverse_curvature).collect();
+        Scaling { centres, inverse_curvatures, theta: self.theta.clone() }
+    }
+
+    /// Adds the product of the centred columns to `eta`, and returns what that adds to the intercept.
+    fn add_centred_product(&self, scaling: &Scaling, beta: &mut [f64], eta: &mut [f64]) -> f64 {
+        let (own, shift) = (beta[0], -dot(&scaling.centres, beta));
+        beta[0] += shift;
+        self.problem.design.add_product(&self.columns, beta, eta);
+        beta[0] = own;
+        shift
+    }
+
+    /// Takes a Newton step along `direction`, in which the objective falls at the rate `slope`, and
+    /// halves it until the objective is no higher. Writes the `step` taken.
+    fn search(
+        &mut self,
+        from: Position,
+        direction: &[f64],
+        slope: f64,
+        scaling: &Scaling,
+        lambda: f64,
+        step: &mut [f64],
+    ) -> Position {
+        let mut change = vec![0.0; from.eta.len()];
+        step.copy_from_slice(direction);
+        let shift = self.add_centred_product(scaling, step, &mut change);
+        let ridge = |(one, size): (&Coordinate, &f64)| one.l2 * size * size;
+        let curvature = self.problem.likelihood.information_along(&self.weights, &change)
+            + lambda * self.coordinates.iter().zip(direction).map(ridge).sum::<f64>();
+        let mut length = (slope / curvature).min(TRUST_RADIUS / largest_size(direction));
+
+        let (origin, mut cuts) = (self.theta.clone(), vec![0.0; direction.len()]);
+        for _ in 0..MOST_HALVINGS {
+            for (k, one) in self.coordinates.iter().enumerate() {
+                let wanted = origin[k] + length * direction[k];
+                let crosses = (one.l1 * lambda > 0.0) & (wanted * origin[k] < 0.0);
+                self.theta[k] = if crosses { 0.0 } else { wanted.max(one.lower).min(one.upper) };
+                cuts[k] = self.theta[k] - wanted;
+                step[k] = length * direction[k] + cuts[k];
+            }
+            let mut eta = from.eta.clone();
+            add_scaled(&mut eta, length, &change);
+            self.theta[0] +=
+                length * shift + self.add_centred_product(scaling, &mut cuts, &mut eta);
+            let to = self.position(eta, lambda);
+            if to.objective <= from.objective * (1.0 + ROUNDING) {
+                return to;
+            }
+            length *= 0.5;
+        }
+        self.theta = origin;
+        self.position(from.eta, lambda)
+    }
+}
