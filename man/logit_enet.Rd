@@ -93,7 +93,9 @@ the intercept is not penalised, so \code{lambda} is on the scale of glmnet.
 
 The automatic path falls evenly in log from the least penalty that leaves no slope, and ends
 early once the fit stops improving. If cross-validation finds its last value best, it grows until
-the optimum is inside. Folds are stratified by outcome, and \code{\link[=set.seed]{set.seed()}} governs them.
+the optimum is inside. Past 300 slopes, a lasso or elastic-net path also ends once its deviance
+or Brier score has risen from the least by a standard error. Folds are stratified by outcome, and
+\code{\link[=set.seed]{set.seed()}} governs them.
 Whole-number weights are dealt to the folds as that many individuals.
 
 The held-out deviance is not capped, so it scores events however rare they are. If terms without
@@ -102,6 +104,15 @@ since no \code{lambda} changes those predictions.
 
 It is an error if terms without a penalty separate the outcome, since no finite estimate exists.
 }
+\section{Accuracy}{
+
+The chosen penalty, and any that \link[=coef.rarelogit_fit]{coef()} is asked for, is solved to 1e-10 in
+log odds over a column's range, and the rest of the path to about 1e-5. Where more than 300
+columns of a lasso or elastic net are in play, the rest of the path is instead solved until the
+objective is within about 1e-8 of its minimum, and the cross-validated deviance is accurate to
+about 0.1\% near its least. Coefficients of rare columns there may differ in the second decimal.
+}
+
 \examples{
 set.seed(1)
 fit <- logit_lasso(low ~ age + lwt + factor(race) + smoke + ht + ui + ftv, data = MASS::birthwt)

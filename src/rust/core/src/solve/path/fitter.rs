@@ -152,6 +152,7 @@ impl<'a> PathFitter<'a> {
         for (&column, coordinate) in columns.iter().zip(coordinates) {
             problem.coordinates[column] = coordinate;
         }
+        problem.is_separated = !base_unbounded.is_empty();
         let saturated_loss = OnceLock::new();
         Ok(Self { base, base_unbounded, null_loss, sample, saturated_loss, problem })
     }

@@ -75,6 +75,8 @@ pub(super) struct Problem<'a> {
     /// The columns that are neither excluded nor constant.
     pub eligible: Vec<usize>,
     pub is_ridge: bool,
+    /// Whether the unpenalised columns separate the outcome. If not, any penalty keeps them finite.
+    pub is_separated: bool,
 }
 
 impl<'a> Problem<'a> {
@@ -110,6 +112,7 @@ impl<'a> Problem<'a> {
             coordinates,
             eligible,
             is_ridge: penalty.is_plain_ridge(),
+            is_separated: false,
         })
     }
 

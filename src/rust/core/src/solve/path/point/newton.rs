@@ -207,7 +207,7 @@ impl PointSolver<'_> {
         let mut held = false;
         for (position, coordinate) in self.coordinates.iter_mut().enumerate() {
             let theta = self.theta[position];
-            if (lambda == 0.0 || !coordinate.is_penalised())
+            if (lambda == 0.0 || (self.problem.is_separated && !coordinate.is_penalised()))
                 && (theta - origin[position]).abs() > DIVERGING_STEP
             {
                 held = true;
