@@ -1,3 +1,5 @@
+# nolint start: object_name_linter.
+
 #' Replacements for `flic()` and `flac()`
 #'
 #' Two corrections that make the mean predicted risk of a Firth fit equal the event rate. For new
@@ -11,13 +13,16 @@
 #' leverage, gives these their own intercept, and fits by maximum likelihood.
 #'
 #' @param formula A model formula, or a fit from [logistf()].
-#' @param data A data frame. A fit holds its own.
-#' @param model Logical: whether to return the model frame.
-#' @param ... With a formula, named arguments of [logistf()]. With a fit, `flac()` takes `pl`,
-#'   `plconf` and `alpha`.
+#' @param data A data frame. With a fit it is not needed, and must be the fit's own.
+#' @param model Logical: as in [logistf()]. With a fit, the default is that of the fit.
+#' @param control,modcontrol,weights,offset,na.action,pl,plconf As in [logistf()].
+#' @param ... Further named arguments of [logistf()]. With a fit, only `pl`, `plconf` and `alpha`
+#'   can be changed. `flic()` takes them from the fit by default, and `flac()` does not.
 #' @param lfobject A fit from [logistf()], in place of `formula`.
 #' @return As from [logistf()], with the class `flic` or `flac` in place of `logistf`. For `flac()`,
-#'   `loglik` is that of the enlarged data, which are in the data frame `augmented.data`.
+#'   `loglik` is that of the enlarged data, which are in the data frame `augmented.data` unless
+#'   `model` is `FALSE`. For `flic()`, `loglik["full"]` is taken at the new intercept, as in
+#'   logistf, but the likelihood-ratio test of the slopes is Firth's.
 #' @references Puhr R, Heinze G, Nold M, Lusa L, Geroldinger A (2017). Firth's logistic regression
 #'   with rare events: accurate effect estimates and predictions? *Statistics in Medicine* 36,
 #'   2302-2317.
@@ -27,58 +32,79 @@
 #' c(mean(infert$case), mean(fit$predict), mean(flic(fit)$predict), mean(flac(fit)$predict))
 #' @rawNamespace S3method(logistf::flic, rarelogit_logistf, flic)
 #' @export
-flic <- function(formula, data = NULL, model = TRUE, ..., lfobject = formula) {
+flic <- function(formula, data = NULL, model = TRUE, control = NULL, modcontrol = NULL, weights,
+                 offset, na.action = NULL, ..., lfobject = formula) {
   if (is_real_logistf(lfobject)) {
     return(call_real_logistf("flic", sys.call(), parent.frame()))
   }
-  firth <- lfobject
-  if (!inherits(firth, "rarelogit_logistf")) {
-    firth <- logistf(formula, data, model = model, ...)
-    firth$rarelogit$settings$source_call <- match.call()
-  }
-  fit <- as_flic(uncorrected(firth))
-  fit$call <- match.call()
-  fit
+  stored_logistf(as_flic(firth_start(lfobject, match.call(), parent.frame())))
 }
 
 #' @rdname flic
 #' @rawNamespace S3method(logistf::flac, rarelogit_logistf, flac)
 #' @export
-flac <- function(formula, data = NULL, model = TRUE, ..., lfobject = formula) {
+flac <- function(formula, data = NULL, model = TRUE, control = NULL, modcontrol = NULL, weights,
+                 offset, na.action = NULL, pl = TRUE, plconf = NULL, ..., lfobject = formula) {
   if (is_real_logistf(lfobject)) {
     return(call_real_logistf("flac", sys.call(), parent.frame()))
   }
   # Only the FLAC fit is profiled.
-  start <- function(..., pl = TRUE, plconf = NULL, alpha = 0.05) {
-    firth <- lfobject
-    if (!inherits(firth, "rarelogit_logistf")) {
-      firth <- logistf(formula, data, pl = FALSE, ...)
-      firth$rarelogit$settings$source_call <- call
-    }
-    check_flag(pl, "pl")
-    firth <- uncorrected(firth)
-    firth$rarelogit$settings[c("pl", "plconf", "alpha", "model", "flac")] <-
-      list(pl, plconf, alpha, model, TRUE)
-    firth
-  }
-  call <- match.call()
-  firth <- start(...)
-  fit <- fit_logistf(firth$rarelogit$model, firth$rarelogit$settings, call)
+  call <- unprofiled <- match.call()
+  unprofiled$plconf <- NULL
+  unprofiled$pl <- if (!inherits(lfobject, "rarelogit_logistf")) FALSE
+  firth <- firth_start(lfobject, unprofiled, parent.frame(), call)
+  settings <- firth$rarelogit$settings
+  settings[c("pl", "plconf", "flac")] <- list(pl, plconf, TRUE)
+  if (is.null(call[["alpha"]])) settings$alpha <- 0.05
+  fit <- fit_logistf(firth$rarelogit$model, with_checked_flags(settings), firth$call)
   fit$hat.diag <- firth$hat.diag
   fit$augmented.data <- augmented_data(firth)
   class(fit) <- c("rarelogit_logistf", "flac")
+  stored_logistf(fit)
+}
+
+# nolint end
+
+# The Firth fit that a `call` of `flic()` or `flac()` corrects. `first` is its formula or fit.
+firth_start <- function(first, call, env, shown = call) {
+  shown <- logistf_call(shown)
+  if (inherits(first, "rarelogit_logistf")) {
+    call[[if (is.null(call[["lfobject"]])) "formula" else "lfobject"]] <- NULL
+    fit <- do.call(uncorrected, c(list(first), arguments_beside_fit(as.list(call)[-1L], env)))
+  } else {
+    call[[1L]] <- logistf
+    call$lfobject <- NULL
+    call$formula <- first
+    fit <- uncorrected(eval(call, env))
+    fit$rarelogit$settings$source_call <- shown
+  }
+  fit$call <- shown
   fit
 }
 
-# The plain Firth fit behind `fit`.
-uncorrected <- function(fit) {
-  state <- logistf_state_of(fit)
+# After a fit, logistf's `flac()` takes `data` by position, and its `flic()` takes `model`.
+arguments_beside_fit <- function(arguments, env) {
+  names(arguments)[names(arguments) == "formula"] <- "data"
+  arguments <- arguments[!names(arguments) %in% c("control", "plcontrol", "dataout")]
+  fixed <- setdiff(names(arguments), c("data", "model", "pl", "plconf", "alpha"))
+  if (length(fixed) > 0L) {
+    abort("With a fit, ", quote_names(fixed), " cannot be given. Give a formula and data.")
+  }
+  values <- lapply(arguments, eval, env)
+  names(values)[names(values) == "data" & vapply(values, is.logical, NA)] <- "model"
+  values
+}
+
+# The plain Firth fit behind `fit`, with its predictors and the settings in `...`.
+uncorrected <- function(fit, data = NULL, ...) {
+  fit$rarelogit <- state <- logistf_state_of(fit, data = data)
   if (!state$settings$firth) abort("FLIC and FLAC correct a fit with `firth = TRUE`.")
-  if (state$correction == "none") {
+  if (state$correction == "none" && ...length() == 0L) {
     return(fit)
   }
-  state$settings[c("flic", "flac")] <- FALSE
-  fit_logistf(state$model, state$settings, fit$call)
+  changes <- list(flic = FALSE, flac = FALSE, ...)
+  state$settings[names(changes)] <- changes
+  fit_logistf(state$model, with_checked_flags(state$settings), fit$call)
 }
 
 # What `logistf(flic = TRUE)` changes in a Firth fit.
@@ -87,31 +113,20 @@ with_flic_intercept <- function(fit) {
   if (state$tau == 0) {
     return(fit)
   }
-  shift <- flic_shift(state)
-  state$finite_coefficients[1L] <- state$coefficients[1L] <- state$coefficients[[1L]] + shift
-  state$linear_predictor <- state$linear_predictor + shift
   state$recipe$correction <- state$correction <- "flic"
+  result <- call_rust(rust_infer, state$model, state$recipe, list(covariance = "fisher"))
+  state$finite_coefficients[1L] <- state$coefficients[1L] <- intercept <- result$coefficients[1L]
+  fit$linear.predictors <- state$linear_predictor <- result$linear_predictor
   fit$flic <- state$settings$flic <- TRUE
   fit$rarelogit <- state
   fit$coefficients <- state$coefficients
-  fit$var <- with_unknown_aliased(fit_precision(state)$covariance, state)
-  fit$linear.predictors <- state$linear_predictor
+  fit$var <- with_unknown_aliased(result$precision$covariance, state)
   fit$predict <- fit$fitted.values <- stats::plogis(state$linear_predictor)
   margin <- stats::qnorm(1 - fit$alpha / 2) * sqrt(fit$var[1L, 1L])
-  fit$ci.lower[1L] <- fit$coefficients[1L] - margin
-  fit$ci.upper[1L] <- fit$coefficients[1L] + margin
+  fit$ci.lower[1L] <- intercept - margin
+  fit$ci.upper[1L] <- intercept + margin
   fit$method.ci[1L] <- "Wald"
   fit
-}
-
-# The maximum-likelihood intercept with the fit's log odds as the offset.
-flic_shift <- function(state) {
-  model <- state$model
-  if (!model$intercept || 1L %in% state[["held"]]$positions) {
-    abort("FLIC needs a model that estimates an intercept.")
-  }
-  model[c("x", "offset")] <- list(list(), state$linear_predictor)
-  call_rust(rust_infer, model, likelihood_recipe(0), list())$coefficients
 }
 
 as_flic <- function(firth) {

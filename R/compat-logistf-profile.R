@@ -12,14 +12,14 @@
 #' @param limits Two numbers: the ends of the grid. `NULL` is the confidence limits.
 #' @param alpha Number between 0 and 1: one minus their level.
 #' @param firth Logical: whether to penalise the likelihood, however `fitted` was fitted.
-#' @param legends,control,plcontrol Not used.
+#' @param legends,control,plcontrol Without effect: `profile()` draws nothing, and always converges.
 #' @param x A result of `profile()` or [CLIP.profile()].
 #' @param type String: `"profile"`, `"cdf"` or `"density"`.
 #' @param max1 Logical: whether each density is scaled to a peak of 1.
 #' @param colmain,colimp Colours of the main curve and of those of single imputations.
 #' @param plotmain Logical: whether to draw the main curve.
 #' @param ylim Two numbers, or `NULL`.
-#' @param ... For `plot()`, graphical parameters.
+#' @param ... For `plot()`, graphical parameters. Otherwise must be empty.
 #' @return `profile()`: a list of numeric vectors along the grid: `beta`, `stdbeta` (in standard
 #'   errors from the estimate), `profile`, `loglik`, `signed.root` and `cdf`. `plot()`: `NULL`.
 #' @family replacements for logistf
@@ -30,28 +30,42 @@
 profile.rarelogit_logistf <- function(fitted, which = NULL, variable = NULL, steps = 100,
                                       pitch = 0.05, limits = NULL, alpha = 0.05, firth = TRUE,
                                       legends = TRUE, control = NULL, plcontrol = NULL, ...) {
+  reject_arguments(...)
   check_number(steps, "steps", 1, 1e4, whole = TRUE)
   check_number(pitch, "pitch", 0, open = TRUE)
   check_number(alpha, "alpha", 0, 1, open = TRUE)
   state <- penalised_as(fitted, firth)
   position <- one_coefficient(state$model, which, variable)
-  settings <- state$settings
-  settings[c("pl", "plconf", "alpha", "flic")] <- list(TRUE, position, alpha, FALSE)
-  fit <- fit_logistf(state$model, settings, NULL)
-  estimate <- fit$coefficients[[position]]
-  error <- sqrt(fit$var[position, position])
-  if (!isTRUE(error > 0)) abort("`", fit$terms[position], "` has no finite estimate to profile.")
-  if (is.null(limits)) limits <- c(fit$ci.lower[position], fit$ci.upper[position])
+  found <- profile_of(state, position, 1 - alpha)
+  estimate <- found$estimate
+  error <- found$error
+  name <- state$model$names[position]
+  if (!isTRUE(error > 0)) abort("`", name, "` has no finite estimate to profile.")
+  if (is.null(limits)) limits <- found$limits
   if (!is.numeric(limits) || length(limits) != 2L || !all(is.finite(limits))) {
     abort("`limits` must be two finite numbers.")
   }
   ends <- (range(limits) - estimate) / (error * pitch)
   standard <- pitch * seq(floor(ends[1L]), ceiling(ends[2L]), length.out = steps + 1)
   beta <- estimate + error * standard
-  curve <- profile_curve(fit$rarelogit, position, beta)
+  curve <- profile_curve(state, position, beta, estimate)
   structure(
     c(list(beta = beta, stdbeta = standard), curve),
-    variable = fit$terms[position], class = c("rarelogit_logistf_profile", "logistf.profile")
+    variable = name, class = c("rarelogit_logistf_profile", "logistf.profile")
+  )
+}
+
+# The `estimate`, `error` and `limits` by the penalised likelihood, whatever the fit reports.
+profile_of <- function(state, position, level) {
+  if (state$correction == "flic") state$recipe$correction <- "none"
+  result <- call_rust(rust_infer, state$model, state$recipe, list(
+    covariance = "augmented", coefficients = position, chi_squared = stats::qchisq(level, 1)
+  ))
+  state <- logistf_state(state$model, state$recipe, result)
+  precision <- if (is.null(state$divergence)) result$precision else separated_precision(state)
+  list(
+    estimate = state$coefficients[[position]], limits = c(result$each$lower, result$each$upper),
+    error = sqrt(precision$covariance[position, position])
   )
 }
 
@@ -68,9 +82,9 @@ one_coefficient <- function(model, which, variable) {
   position
 }
 
-profile_curve <- function(state, position, beta) {
+profile_curve <- function(state, position, beta, estimate = state$coefficients[[position]]) {
   tests <- test_sets(state, as.list(rep(position, length(beta))), as.list(beta))
-  root <- sign(beta - state$coefficients[[position]]) * sqrt(tests$statistic)
+  root <- sign(beta - estimate) * sqrt(tests$statistic)
   list(
     profile = -tests$statistic, loglik = tests$loglik - tests$statistic / 2, signed.root = root,
     cdf = stats::pnorm(root)

@@ -7,11 +7,15 @@
 #' `backward()` does not remove the last term. The limits and p-values of the result ignore the
 #' selection. For new code, see [select_backward()].
 #'
+#' If that would select a term whose penalised test points the other way from the data (see
+#' [logistf()]), the selection is made with the default tests of [select_backward()] instead.
+#'
 #' @param object A fit from [logistf()] or [flic()].
-#' @param scope For `backward()`, `list(lower = ~ x)` keeps `x` in the model. For `forward()`, the
-#'   candidates as a character vector or a formula.
-#' @param data For `forward()`, a data frame with the rows of the fit's own, if that lacks
-#'   candidates. `backward()` does not need it.
+#' @param scope For `backward()`, `list(lower = ~ x)` keeps `x` in the model, and a character vector
+#'   names the terms that may leave. For `forward()`, the candidates as a character vector or a
+#'   formula; by default, all other columns of the data.
+#' @param data A data frame with the rows of the fit's own, if those lack candidates or are gone.
+#'   As in logistf, `backward()` of a [flic()] fit takes `steps` in this position.
 #' @param steps Whole number: the most steps.
 #' @param slstay Number from 0 to 1: terms stay if their p-value is below it.
 #' @param slentry Number from 0 to 1: terms enter if their p-value is at most this.
@@ -19,7 +23,7 @@
 #' @param printwork Logical: whether to print the model of each step.
 #' @param full.penalty Logical: whether removed terms stay in the penalty, with coefficients of 0.
 #' @param pl Logical: whether the result has profile or Wald limits.
-#' @param ... Ignored.
+#' @param ... Must be empty.
 #' @return The fit of the selected model, of the class of `object`.
 #' @family replacements for logistf
 #' @examples
@@ -32,35 +36,39 @@ backward <- function(object, scope = NULL, data = NULL, steps = 1000, slstay = 0
   if (is_real_logistf(object)) {
     return(call_real_logistf("backward", sys.call(), parent.frame()))
   }
+  if (inherits(object, "flic") && is.vector(data) && !is.list(data)) {
+    without_data <- as.function(c(formals(backward)[-3L], list(NULL)))
+    call <- match.call(without_data, sys.call(), envir = parent.frame())
+    call[c(1L, 2L)] <- list(backward, object)
+    return(eval.parent(call))
+  }
+  reject_arguments(...)
   check_number(slstay, "slstay", 0, 1)
   check_flag(full.penalty, "full.penalty")
-  start <- logistf_state_of(object)
-  if (!is.null(scope) && !is.list(scope)) {
+  state <- logistf_state_of(object, data = data)
+  model <- state$model
+  terms <- seq_along(model$term_labels)
+  kept <- if (is.character(scope)) {
+    setdiff(terms, term_positions(model, scope, "scope"))
+  } else if (is.null(scope) || (is.list(scope) && all(rlang::names2(scope) %in% scope_bounds))) {
+    term_positions(model, scope$lower, "scope")
+  } else {
     abort("`scope` must be a list such as `list(lower = ~ x)`, which keeps `x` in the model.")
   }
-  keep <- start$model$term_labels[term_positions(start$model, scope$lower, "scope")]
-  keep_penalty <- full.penalty || !is.null(start[["held"]])
-  remove_worst <- function(fit) {
-    state <- fit$rarelogit
-    model <- state$model
-    present <- which(seq_along(model$term_labels) %in% model$assign[free_positions(state)])
-    fixed <- c(term_positions(model, keep, "scope"), intercept_term(model))
-    open <- setdiff(present, c(fixed, unlist(term_margins(model)[present])))
-    if (length(open) == 0L || length(present) == 1L) {
-      return(NULL)
-    }
-    tests <- stats::drop1(fit, model$term_labels[open])
-    p_values <- replace(tests[, "P-value"], tests[, "df"] == 0, 1)
-    worst <- which.max(p_values)
-    if (p_values[worst] < slstay) {
-      return(NULL)
-    }
-    label <- rownames(tests)[worst]
-    list(state = without_term(state, label, keep_penalty), term = label, p = p_values[worst])
+  # Terms that are wholly held have already left.
+  absent <- setdiff(terms, model$assign[free_positions(state)])
+  select <- function(method, steps) {
+    run_selection(
+      state$recipe, model, "backward", slstay, c(kept, absent), method,
+      most_steps = min(steps, max(0, length(terms) - length(absent) - 1)),
+      keeps_prior = full.penalty || !is.null(state[["held"]]),
+      margins = replace(term_margins(model), absent, list(integer()))
+    )
   }
-  rule <- list(model = start$model, direction = "backward", threshold = slstay, fixed = keep)
-  run_steps(object, remove_worst, rule, steps, trace, printwork)
+  run_steps(object, state, select, steps, trace, printwork)
 }
+
+scope_bounds <- c("lower", "upper")
 
 #' @rdname backward
 #' @rawNamespace S3method(logistf::forward, rarelogit_logistf, forward)
@@ -70,88 +78,96 @@ forward <- function(object, scope = NULL, data = NULL, steps = 1000, slentry = 0
   if (is_real_logistf(object)) {
     return(call_real_logistf("forward", sys.call(), parent.frame()))
   }
+  reject_arguments(...)
   check_number(slentry, "slentry", 0, 1)
   check_flag(pl, "pl")
-  object$rarelogit <- extensible_state(object, data)
-  object$rarelogit$settings$pl <- pl
-  start <- object$rarelogit$model
-  widest <- widen_model(start, scope)
-  add_best <- function(fit) {
-    state <- fit$rarelogit
-    present <- own_terms(widest, state$model)
-    is_open <- vapply(term_margins(widest), function(margins) all(margins %in% present), NA)
-    open <- widest$term_labels[setdiff(which(is_open), present)]
-    if (length(open) == 0L) {
-      return(NULL)
-    }
-    tests <- stats::add1(fit, open)
-    best <- order(tests[, "P-value"], -tests[, "ChiSq"])[1L]
-    if (!isTRUE(tests[best, "P-value"] <= slentry)) {
-      return(NULL)
-    }
-    state$model <- with_terms(state$model, c(state$model$term_labels, rownames(tests)[best]))
-    list(state = state, term = rownames(tests)[best], p = tests[best, "P-value"])
+  state <- extensible_state(object, data)
+  state$settings$pl <- pl
+  widest <- widen_model(state$model, scope %||% ~.)
+  select <- function(method, steps) {
+    run_selection(
+      state$recipe, widest, "forward", slentry, own_terms(widest, state$model), method,
+      most_steps = min(steps, length(widest$term_labels))
+    )
   }
-  rule <- list(
-    model = widest, direction = "forward", threshold = slentry, fixed = start$term_labels
-  )
-  run_steps(object, add_best, rule, steps, trace, printwork)
+  run_steps(object, state, select, steps, trace, printwork)
 }
 
 # nolint end
 
-free_positions <- function(state) setdiff(seq_along(state$model$names), state[["held"]]$positions)
-
-without_term <- function(state, label, keep_penalty) {
-  model <- state$model
-  term <- match(label, model$term_labels)
-  if (keep_penalty) {
-    free <- setdiff(free_positions(state), which(model$assign == term))
-    state$settings$modcontrol$terms.fit <- free
-    held <- state[["held"]]
-    state$settings$init <- replace(numeric(length(model$names)), held$positions, held$values)
-  } else {
-    state$model <- keep_terms(model, seq_along(model$term_labels)[-term])
+# `select(method, steps)` runs the selection in the core.
+run_steps <- function(object, start, select, steps, trace, printwork) {
+  check_number(min(steps, 1e9), "steps", 0)
+  for (method in c("profile", "auto")) {
+    selection <- select(method, ceiling(steps))
+    state <- after_steps(start, selection, nrow(selection$steps))
+    open <- setdiff(which(selection$included), selection$recipe$selection$fixed)
+    chosen <- term_positions(state$model, selection$model$term_labels[open], "scope")
+    columns <- which(state$model$assign %in% chosen)
+    if (length(misleading_positions(state, columns, selection$threshold)) == 0L) break
   }
-  state
-}
-
-# `step(fit)` gives the next `state`, with the `term` that moved and its `p`, or NULL to stop.
-# `rule` is kept, so that resampling can repeat the selection.
-run_steps <- function(object, step, rule, steps, trace, printwork) {
-  verb <- if (rule$direction == "backward") "removed" else "added"
-  check_number(steps, "steps", 0)
+  if (!isTRUE(selection$recipe$selection$keeps_prior)) check_same_columns(selection, state$model)
+  moves <- selection$steps
   if (trace) cat("Step 0: starting model\n")
   if (printwork) print(object)
-  pl <- object$rarelogit$settings$pl
-  fit <- object
-  count <- 0L
-  while (count < steps && !is.null(move <- step(fit))) {
-    count <- count + 1L
-    if (trace) cat("Step ", count, ": ", verb, " ", move$term, " (p = ", move$p, ")\n", sep = "")
-    fit <- quietly(refit_like(object, move$state, pl = FALSE))
-    if (printwork) print(fit)
+  tests <- c(profile = "", exact = "exact ", unpenalised = "unpenalised ")[moves$method]
+  for (i in moves$step) {
+    move <- paste0(moves$action[i], " ", moves$term[i], " (", tests[i], "p = ")
+    if (trace) cat("Step ", i, ": ", move, moves$p.value[i], ")\n", sep = "")
+    if (printwork) print(quietly(refit_like(object, after_steps(start, selection, i), FALSE)))
   }
-  fit <- refit_like(object, fit$rarelogit, pl)
-  fit$rarelogit$stepwise <- c(rule, count = count)
-  fit
+  if (method == "auto") {
+    inform(
+      "Penalised tests would select a term against its data, so these are the tests of ",
+      "`select_backward()`, which are exact where events are scant.",
+      kind = "method"
+    )
+  }
+  fit <- refit_like(object, state, start$settings$pl)
+  selection$model <- shelve(selection$model)
+  selection$is_first <- is.null(start[["selection"]] %||% start[["stepwise"]])
+  fit$rarelogit$selection <- selection
+  stored_logistf(fit)
+}
+
+# The `model`, `settings` and `recipe` of `state` after the first `count` steps.
+after_steps <- function(state, selection, count) {
+  widest <- selection$model
+  moved <- selection$steps$term[seq_len(count)]
+  if (isTRUE(selection$recipe$selection$keeps_prior)) {
+    held <- state[["held"]]
+    left <- which(widest$assign %in% match(moved, widest$term_labels))
+    if (count > 0L) state$settings$modcontrol$terms.fit <- setdiff(free_positions(state), left)
+    state$settings$init <- replace(numeric(length(widest$names)), held$positions, held$values)
+  } else {
+    move <- if (selection$direction == "forward") c else setdiff
+    state$model <- with_terms(widest, move(state$model$term_labels, moved))
+    arguments <- as.list(state$settings$source_call)[c("weights", "offset", "subset")]
+    used <- c(all.vars(state$model$terms), unlist(lapply(arguments, all.vars)))
+    if (!is.null(widest$origin)) state$model$data[setdiff(all.vars(widest$terms), used)] <- NULL
+  }
+  state$recipe <- logistf_recipe(state$model, state$settings)
+  state
 }
 
 # The model of `state`, fitted as `object` was.
 refit_like <- function(object, state, pl) {
   settings <- state$settings
-  settings[c("pl", "plconf")] <- list(pl, NULL)
-  formula <- stats::formula(state$model$terms)
-  settings$source_call$formula <- formula
-  settings$source_call$plconf <- NULL
-  if (inherits(object, "flic")) settings$flic <- FALSE
-  fit <- fit_logistf(state$model, settings, object$call)
-  if (inherits(object, "flic")) fit <- as_flic(fit)
-  if (!is.null(fit$rarelogit[["held"]])) {
-    free <- settings$modcontrol$terms.fit
-    settings$source_call$modcontrol <- call("logistf.mod.control", logistf_tau(settings), free)
+  is_flic <- inherits(object, "flic")
+  settings[c("pl", "plconf", "flic")] <- list(pl, NULL, settings$flic && !is_flic)
+  call <- settings$source_call
+  call$formula <- stored_call(stats::formula(state$model$terms))
+  call$plconf <- NULL
+  held <- state$recipe$held
+  if (!is.null(held)) {
+    tau <- settings$modcontrol[["tau"]] %||% 0.5
+    call$modcontrol <- call("logistf.mod.control", tau, settings$modcontrol$terms.fit)
+    call$init <- if (any(held$values != 0)) settings$init
   }
-  if (inherits(object, "logistf")) fit$call <- settings$source_call
+  settings$source_call <- call
+  if (!inherits(object, "logistf")) call[[1L]] <- as.symbol(class(object)[2L])
+  fit <- fit_logistf(state$model, settings, call)
+  if (is_flic) fit <- as_flic(fit)
   class(fit) <- class(object)
   fit
 }

@@ -12,11 +12,30 @@
 #' \eqn{X' \mathrm{diag}\{(w + 2 \tau h) p (1 - p)\} X}, which is a little smaller than the inverse
 #' Fisher information that [logit_firth()] reports.
 #'
+#' @section Exact results:
+#' Where few events are expected, the penalty alone can make a coefficient significant: one exposed
+#' non-case among 100,000 people with 94 events has an odds ratio of 352 and a lower limit above 1.
+#' If a coefficient's profile or Wald limits exclude 0 on the side opposite to the data, or its
+#' p-value is below 0.05 there, it gets the [exact][confint.rarelogit_fit] limits and p-value, and
+#' its `method.ci` is `"Exact"`. One of those limits is usually infinite. The estimate, `var` and
+#' `loglik` stay as in logistf.
+#'
+#' [Tests][logistftest] that include such a coefficient, the printed test of all slopes,
+#' [backward()], [forward()] and [CLIP.confint()] likewise turn to the data alone, and say so.
+#' [profile()][profile.rarelogit_logistf] and [CLIP.profile()] trace the penalised likelihood.
+#'
+#' @section Saved fits:
+#' A fit holds the columns that it uses and no others. With `model = FALSE` it is saved without
+#' predictors, though with the outcome, weights and offset. After [readRDS()] it still prints and
+#' predicts. Whatever needs the predictors looks for the data by the name in the call, checks that
+#' they are unchanged, and is otherwise an error.
+#'
 #' @param formula A model formula. The outcome is any that [logit_firth()] takes.
 #' @param data A data frame, or `NULL` for the variables of the formula's environment.
 #' @param pl Logical: profile (`TRUE`) or Wald limits and p-values.
 #' @param alpha Number between 0 and 1: one minus the confidence level.
-#' @param control,plcontrol Accepted and not used: every fit and limit is iterated to convergence.
+#' @param control,plcontrol Lists from [logistf.control()] and [logistpl.control()]. Every fit and
+#'   limit is iterated to convergence, whatever they say.
 #' @param modcontrol A list from [logistf.mod.control()].
 #' @param firth Logical: `FALSE` gives maximum likelihood.
 #' @param init Numeric vector with a value per coefficient: where those outside `terms.fit` are
@@ -25,16 +44,18 @@
 #' @param plconf Positions or names of the coefficients to profile, or `NULL` for all. The others
 #'   get `NA`.
 #' @param flic Logical: whether to re-estimate the intercept, as [flic()] does.
-#' @param model Logical: whether to return the model frame.
+#' @param model Logical: whether to return the model frame, and save the predictors.
 #' @param event One value of the outcome: the event, if it is not the second level.
 #' @param ... Obsolete and idle arguments, such as `dataout` and `family = binomial`, are ignored.
 #'   Any other is an error.
 #' @return A list of classes `rarelogit_logistf` and `logistf`:
 #' * per coefficient, the named numeric `coefficients`, `ci.lower`, `ci.upper`, `prob` (p-values)
-#'   and `statistic` (chi-squared), and the character `terms` (their names) and `method.ci`;
+#'   and `statistic` (chi-squared), the character `terms` (their names) and `method.ci`, and the
+#'   logical `penalty_only`, which marks [estimates from the penalty alone][confint.rarelogit_fit];
 #' * `var`, the covariance matrix; `loglik`, the values of \eqn{L} for the `full` model and the
 #'   `null` one without slopes; `df`, the number of slopes; `n`, the sum of the weights;
-#' * per row, the numeric `y`, `linear.predictors`, `predict` (risks) and `hat.diag`;
+#' * per row, the numeric `y`, `linear.predictors`, `predict` (risks) and `hat.diag`; and
+#'   `na.action` if rows were left out;
 #' * `alpha`, `conflev`, `method`, `firth`, `flic`, `formula`, `call`, `control`, `modcontrol` and
 #'   `model`, which record the request, and `rarelogit`, which holds the data for [as_rarelogit()];
 #' * `iter`, whose first element counts the iterations. Its second, `conv`, `pl.iter` and `pl.conv`
@@ -52,7 +73,7 @@ logistf <- function(formula, data = NULL, pl = TRUE, alpha = 0.05, control = NUL
                     na.action = NULL, offset, plconf = NULL, flic = FALSE, model = TRUE, ...,
                     subset, contrasts = NULL, event = NULL) {
   if (...length() > 0L) check_idle_arguments(...)
-  call <- match.call()
+  call <- logistf_call(match.call())
   if (is.character(formula)) formula <- stats::as.formula(formula, parent.frame())
   if (!inherits(formula, "formula")) {
     abort("`formula` must be a formula, not ", describe(formula), ".")
@@ -63,19 +84,26 @@ logistf <- function(formula, data = NULL, pl = TRUE, alpha = 0.05, control = NUL
     subset = if (!is.null(call[["subset"]])) rlang::enquo(subset)
   )
   prepared <- read_formula(formula, data, quoted, na.action, contrasts, event)
-  settings <- list(
-    pl = as_flag(pl), firth = as_flag(firth), flic = as_flag(flic), model = as_flag(model),
-    alpha = alpha, plconf = plconf, init = init, flac = FALSE, source_call = call,
-    control = if (is.null(control)) default_controls$fit else control,
-    modcontrol = if (is.null(modcontrol)) default_controls$model else modcontrol
-  )
-  for (flag in c("pl", "firth", "flic", "model")) check_flag(settings[[flag]], flag)
+  settings <- with_checked_flags(list(
+    pl = pl, firth = firth, flic = flic, model = model, alpha = alpha, plconf = plconf, init = init,
+    flac = FALSE, source_call = call, control = control %||% default_controls$fit,
+    modcontrol = modcontrol %||% default_controls$model
+  ))
   fit <- fit_logistf(prepared, settings, call)
+  environment(formula) <- environment(prepared$terms)
   fit$formula <- formula
-  fit
+  stored_logistf(fit)
 }
 
 # nolint end
+
+with_checked_flags <- function(settings) {
+  for (flag in c("pl", "firth", "flic", "model")) {
+    settings[[flag]] <- as_flag(settings[[flag]])
+    check_flag(settings[[flag]], flag)
+  }
+  settings
+}
 
 check_idle_arguments <- function(..., family = "binomial") {
   if (!is_logistic_family(family)) abort("`family` can only be binomial with the logit link.")
@@ -83,129 +111,5 @@ check_idle_arguments <- function(..., family = "binomial") {
     "dataout", "trControl", "maxiter", "maxit", "maxhs", "maxstep", "epsilon", "beta0", "x", "y",
     "method", "trace"
   )
-  unknown <- setdiff(...names(), idle)
-  if (length(unknown) > 0L) abort("Unknown argument: ", quote_names(unknown), ".")
-}
-
-fit_logistf <- function(model, settings, call) {
-  check_number(settings$alpha, "alpha", 0, 1, open = TRUE)
-  recipe <- likelihood_recipe(logistf_tau(settings), if (settings$flac) "flac" else "none")
-  profiled <- if (settings$pl) coefficient_positions(model, settings$plconf, "plconf")
-  recipe$held <- held_coefficients(model, settings)
-  found <- infer_free(model, recipe, profiled, 1 - settings$alpha)
-  notes <- c(found$state$notes, found$notes)
-  for (kind in names(notes)) warn(notes[[kind]], kind = kind)
-  found$state$notes <- notes
-  found$state$settings <- settings
-  fit <- new_logistf(found, profiled, call)
-  if (settings$flic) with_flic_intercept(fit) else fit
-}
-
-logistf_tau <- function(settings, firth = settings$firth) {
-  if (!is.list(settings$modcontrol)) abort("`modcontrol` must come from `logistf.mod.control()`.")
-  tau <- settings$modcontrol[["tau"]]
-  if (is.null(tau)) tau <- 0.5
-  check_number(tau, "tau", 0, 100)
-  if (firth) tau else 0
-}
-
-# One call for the estimate, its covariance, and the limits and tests of the `profiled` positions.
-infer_free <- function(model, recipe, profiled, level) {
-  result <- call_rust(rust_infer, model, recipe, list(
-    covariance = "augmented", coefficients = profiled, chi_squared = stats::qchisq(level, 1),
-    test_each = TRUE, tests = list(which(model$assign > 0L))
-  ))
-  state <- logistf_state(model, recipe, result)
-  each <- result$each
-  list(
-    state = state,
-    precision = if (is.null(state$divergence)) result$precision else separated_precision(state),
-    lower = each$lower, upper = each$upper, statistic = each$statistic,
-    loglik = state$maxima[1L] - c(full = 0, null = result$statistic / 2),
-    df = result$df, notes = pieces_note(model$names[profiled[each$in_pieces]])
-  )
-}
-
-separated_precision <- function(state) {
-  list(covariance = unname(stats::vcov(state)), leverage = fit_precision(state)$leverage)
-}
-
-# As much of a native fit as prediction and tests need.
-logistf_state <- function(model, recipe, result) {
-  coefficients <- result$coefficients
-  names(coefficients) <- model$names
-  state <- list(
-    coefficients = coefficients, finite_coefficients = result$coefficients,
-    linear_predictor = result$linear_predictor, na.action = model$na.action, model = model,
-    recipe = recipe, format_version = fit_format_version
-  )
-  state$held <- recipe$held
-  add_details.rarelogit_likelihood(state, result)
-}
-
-new_logistf <- function(found, profiled, call) {
-  state <- found$state
-  model <- state$model
-  settings <- state$settings
-  link <- fitted_predictor(state)
-  risk <- stats::plogis(link)
-  y <- if (identical(model$size, 1)) as.integer(model$y) else model$y
-  names(y) <- model$row_names
-  fit <- c(
-    list(
-      coefficients = state$coefficients, alpha = settings$alpha, terms = model$names,
-      var = with_unknown_aliased(found$precision$covariance, state), df = found$df,
-      loglik = found$loglik, iter = c(full = state$iterations, null = 0L), n = sum(model$trials),
-      y = y, formula = stats::formula(model$terms), call = call,
-      conv = c("LL change" = 0, "max abs score" = 0, "beta change" = 0), firth = settings$firth,
-      linear.predictors = link, predict = risk, fitted.values = risk,
-      hat.diag = found$precision$leverage,
-      method = if (settings$firth && !settings$flac) "Penalized ML" else "Standard ML",
-      conflev = 1 - settings$alpha, flic = settings$flic, control = settings$control,
-      modcontrol = settings$modcontrol, rarelogit = state
-    ),
-    if (settings$pl) profile_fields(found, profiled) else wald_fields(found, settings$alpha)
-  )
-  if (settings$model) fit$model <- model.frame.rarelogit_fit(state)
-  class(fit) <- c("rarelogit_logistf", "logistf")
-  fit
-}
-
-with_unknown_aliased <- function(covariance, state) {
-  aliased <- is.na(state$coefficients)
-  covariance[aliased, ] <- NA
-  covariance[, aliased] <- NA
-  covariance
-}
-
-profile_fields <- function(found, profiled) {
-  coefficients <- found$state$coefficients
-  count <- length(coefficients)
-  spread <- function(values) {
-    all <- coefficients * NA
-    all[profiled] <- values
-    all[is.na(coefficients)] <- NA
-    all
-  }
-  statistic <- spread(found$statistic)
-  list(
-    ci.lower = spread(found$lower), ci.upper = spread(found$upper), statistic = statistic,
-    prob = stats::pchisq(statistic, 1, lower.tail = FALSE),
-    method.ci = c("Profile Likelihood", "-")[1L + is.na(statistic)],
-    pl.iter = matrix(0, count, 3L, dimnames = list(NULL, c("Lower", "Upper", "Null model"))),
-    pl.conv = matrix(0, count, 4L), betahist = list(lower = list(), upper = list())
-  )
-}
-
-wald_fields <- function(found, alpha) {
-  coefficients <- found$state$coefficients
-  errors <- sqrt(diag(found$precision$covariance))
-  errors[errors == 0] <- NA
-  margin <- stats::qnorm(1 - alpha / 2) * errors
-  statistic <- (coefficients / errors)^2
-  list(
-    ci.lower = coefficients - margin, ci.upper = coefficients + margin, statistic = statistic,
-    prob = stats::pchisq(statistic, 1, lower.tail = FALSE),
-    method.ci = c("Wald", "-")[1L + is.na(statistic)]
-  )
+  reject_arguments(..., .harmless = idle)
 }

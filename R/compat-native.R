@@ -8,7 +8,8 @@
 #' penalty, with native folds.
 #'
 #' @param fit A fit. A native one is returned as it is.
-#' @param ... Passed to methods.
+#' @param ... Passed to methods. For a fit from [logistf()] that was saved without columns that are
+#'   needed, `data` is the data frame that it was fitted to.
 #' @return A [rarelogit_fit].
 #' @examples
 #' as_rarelogit(logistf(case ~ induced + spontaneous, data = infert))
@@ -23,24 +24,30 @@ as_rarelogit <- function(fit, ...) {
 #' @export
 as_rarelogit.default <- function(fit, ...) {
   check_fit(fit)
+  reject_arguments(...)
   fit
 }
 
 #' @export
-as_rarelogit.rarelogit_logistf <- function(fit, ...) {
+as_rarelogit.rarelogit_logistf <- function(fit, ..., data = NULL) {
+  reject_arguments(...)
+  fit$rarelogit <- state <- logistf_state_of(fit, "fit", data)
   native <- refit_natively(fit)
-  stepwise <- fit$rarelogit[["stepwise"]]
-  if (is.null(stepwise)) {
-    return(native)
+  selection <- state[["selection"]]
+  if (!is.null(selection)) {
+    lost <- structure(selection$model["term_labels"], class = "rarelogit_lost_model")
+    selection$model <- tryCatch(unshelve(selection$model, state$model), rarelogit_error = \(e) lost)
   }
-  model <- stepwise$model
-  fixed <- term_positions(model, stepwise$fixed, "scope")
-  selected <- quietly(select_terms(native, model, stepwise$direction, stepwise$threshold, fixed))
-  # `backward()` may have stopped sooner, at its `steps` or at the last term.
-  native$selection <- selected$selection
-  native$selection$steps <- utils::head(selected$selection$steps, stepwise$count)
-  class(native) <- class(selected)
-  native
+  # Fits of version 0.1.0 hold the rules of their selection, not its steps.
+  rule <- state[["stepwise"]]
+  if (!is.null(rule)) {
+    fixed <- term_positions(rule$model, rule$fixed, "scope")
+    selection <- run_selection(
+      native$recipe, rule$model, rule$direction, rule$threshold, fixed, "profile"
+    )
+    selection[c("steps", "is_first")] <- list(utils::head(selection$steps, rule$count), TRUE)
+  }
+  if (is.null(selection)) native else with_selection(native, selection)
 }
 
 refit_natively <- function(fit) {
@@ -55,16 +62,6 @@ refit_natively <- function(fit) {
 
 # The drop-in fit has already warned of the same things.
 quietly <- function(fit) suppressWarnings(fit, classes = "rarelogit_warning")
-
-logistf_state_of <- function(fit, argument = "object") {
-  if (!inherits(fit, "rarelogit_logistf")) {
-    abort("`", argument, "` must be a fit from `logistf()`, not ", describe(fit), ".")
-  }
-  state <- check_format(fit$rarelogit, argument)
-  # Fits of version 0.1.0 have this outside their recipe.
-  state$recipe$held <- state[["held"]]
-  state
-}
 
 refuse_held <- function(state) {
   if (!is.null(state[["held"]])) {

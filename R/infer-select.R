@@ -54,37 +54,50 @@ select_forward <- function(fit, scope = NULL, threshold = 0.157, keep = NULL,
   select_terms(fit, model, "forward", threshold, fixed, check_term_method(method))
 }
 
-select_terms <- function(fit, model, direction, threshold, fixed, method = "profile") {
+select_terms <- function(fit, model, direction, threshold, fixed, method) {
   check_number(threshold, "threshold", 0, 1)
-  terms <- seq_along(model$term_labels)
-  margins <- term_margins(model)
+  selection <- run_selection(fit$recipe, model, direction, threshold, fixed, method)
+  reduced <- keep_terms(model, which(selection$included))
+  check_same_columns(selection, reduced)
+  call <- stats::getCall(fit)
+  if (!is.null(call) && !is.null(reduced$terms)) call$formula <- stats::formula(reduced$terms)
+  columns <- reduced$names[reduced$assign > 0L]
+  selected <- fit_model(reduced, recipe_for_columns(fit$recipe, columns), call)
+  with_selection(selected, c(selection, is_first = !is_selected(fit)))
+}
+
+# `...` holds further rules of the core's: `most_steps` and `keeps_prior`.
+run_selection <- function(recipe, model, direction, threshold, fixed, method, ...,
+                          margins = term_margins(model)) {
   fixed <- c(fixed, intercept_term(model))
   assign <- model$assign[model$assign > 0L]
-  recipe <- recipe_for_columns(fit$recipe, model$names[model$assign > 0L])
+  recipe <- recipe_for_columns(recipe, model$names[model$assign > 0L])
   recipe$selection <- list(
     direction = direction, threshold = threshold, margins = margins, method = method,
-    columns = unname(split(seq_along(assign), factor(assign, terms))),
-    fixed = as.integer(union(fixed, unlist(margins[fixed])))
+    columns = unname(split(seq_along(assign), factor(assign, seq_along(margins)))),
+    fixed = as.integer(union(fixed, unlist(margins[fixed]))), ...
   )
   details <- call_rust(rust_fit, model, recipe, label = "Selecting")$details
-  reduced <- keep_terms(model, terms[details$included])
-  if (length(reduced$names) != model$intercept + sum(details$included[assign])) {
+  list(
+    direction = direction, threshold = threshold,
+    steps = step_table(details$steps, model, direction),
+    model = model, recipe = recipe, included = details$included
+  )
+}
+
+check_same_columns <- function(selection, reduced) {
+  if (sum(reduced$assign > 0L) != sum(selection$included[selection$model$assign])) {
     abort(
       "The columns of an interaction change when other terms leave the model, so selection is ",
       "ambiguous. Include the lower-order terms of every interaction, as `a * b` does."
     )
   }
-  call <- stats::getCall(fit)
-  if (!is.null(call) && !is.null(reduced$terms)) call$formula <- stats::formula(reduced$terms)
-  columns <- reduced$names[reduced$assign > 0L]
-  selected <- fit_model(reduced, recipe_for_columns(fit$recipe, columns), call)
-  selected$selection <- list(
-    direction = direction, threshold = threshold,
-    steps = step_table(details$steps, model, direction),
-    model = model, recipe = recipe, is_first = !is_selected(fit)
-  )
-  class(selected) <- c("rarelogit_selected", class(selected))
-  selected
+}
+
+with_selection <- function(fit, selection) {
+  fit$selection <- selection
+  class(fit) <- c("rarelogit_selected", class(fit))
+  fit
 }
 
 # Without an intercept, the first factor has a column for every level and takes its place.

@@ -44,11 +44,16 @@ PVR.confint(obj, variable = NULL, skewbeta = FALSE)
 
 \item{variable}{Character vector of coefficient names; \code{NULL} is all. \code{CLIP.profile()} takes one.}
 
-\item{data, weightvar, offset}{Not used, since each fit holds its data, weights and offset.}
+\item{data}{A list with each fit's data frame. Only fits that were saved with \code{model = FALSE}
+can need it.}
 
 \item{firth}{Logical: whether to penalise the likelihood, however the fits were fitted.}
 
-\item{control, bound.lo, bound.up, legacy}{Not used.}
+\item{weightvar, offset}{Each fit's own weights and offset are used, so these are an error for
+fits that have none.}
+
+\item{control, bound.lo, bound.up, legacy}{Settings of logistf's search for the limits. This one
+always converges without them.}
 
 \item{ci.level}{Two numbers, below and above 0.5: the quantiles that are the limits.}
 
@@ -66,8 +71,9 @@ PVR.confint(obj, variable = NULL, skewbeta = FALSE)
 }
 \value{
 A list. \code{CLIP.confint()}: the character \code{variable}, the numeric \code{estimate} and \code{pvalue},
-the two-column matrix \code{ci}, \code{imputations} and \code{ci.level}. \code{PVR.confint()}: \code{variable},
-\code{estimate}, \code{ci}, \code{lower.var}, \code{upper.var} and \code{conflev}. \code{CLIP.profile()}: the numeric \code{beta},
+the two-column matrix \code{ci}, the character \code{method.ci}, \code{imputations} and \code{ci.level}.
+\code{PVR.confint()}: \code{variable}, \code{estimate}, \code{ci}, \code{lower.var}, \code{upper.var} and \code{conflev}.
+\code{CLIP.profile()}: the numeric \code{beta},
 \code{cdf} and \code{profile}, and with \code{keep} the matrices \code{cdf.matrix} and \code{profile.matrix}, which have
 a row per fit; it has a \code{plot()} method.
 }
@@ -80,6 +86,10 @@ CLIP averages the fits' \link[=profile.rarelogit_logistf]{distribution functions
 quantiles of that average. PVR turns each fit's limits into a standard error on either side,
 \eqn{s = |\mathrm{limit} - \hat\beta| / z}, and applies Rubin's rules to each side: the margin is
 \eqn{z \sqrt{\mathrm{mean}(s^2) + (1 + 1/m) B}}, with \eqn{B} the variance of the estimates.
+
+If most estimates come from the penalty alone and CLIP's limits exclude 0, \code{CLIP.confint()} pools
+the fits' exact tests instead; see \code{\link[=logistf]{logistf()}}. PVR takes exact limits from the fits that have
+them, and is then infinite on one side.
 }
 \examples{
 set.seed(1)

@@ -29,7 +29,8 @@ as_rarelogit(fit, ...)
 \item{x, y, weights, offset, foldid}{The data of a \code{glmnet()} or \code{cv.glmnet()} fit, which does not
 hold them. Those that are \code{NULL} are found through its call. Other data are refused.}
 
-\item{...}{Passed to methods.}
+\item{...}{Passed to methods. For a fit from \code{\link[=logistf]{logistf()}} that was saved without columns that are
+needed, \code{data} is the data frame that it was fitted to.}
 }
 \value{
 A \link{rarelogit_fit}.

@@ -32,11 +32,12 @@ forward(
 \arguments{
 \item{object}{A fit from \code{\link[=logistf]{logistf()}} or \code{\link[=flic]{flic()}}.}
 
-\item{scope}{For \code{backward()}, \code{list(lower = ~ x)} keeps \code{x} in the model. For \code{forward()}, the
-candidates as a character vector or a formula.}
+\item{scope}{For \code{backward()}, \code{list(lower = ~ x)} keeps \code{x} in the model, and a character vector
+names the terms that may leave. For \code{forward()}, the candidates as a character vector or a
+formula; by default, all other columns of the data.}
 
-\item{data}{For \code{forward()}, a data frame with the rows of the fit's own, if that lacks
-candidates. \code{backward()} does not need it.}
+\item{data}{A data frame with the rows of the fit's own, if those lack candidates or are gone.
+As in logistf, \code{backward()} of a \code{\link[=flic]{flic()}} fit takes \code{steps} in this position.}
 
 \item{steps}{Whole number: the most steps.}
 
@@ -48,7 +49,7 @@ candidates. \code{backward()} does not need it.}
 
 \item{full.penalty}{Logical: whether removed terms stay in the penalty, with coefficients of 0.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty.}
 
 \item{slentry}{Number from 0 to 1: terms enter if their p-value is at most this.}
 
@@ -62,6 +63,10 @@ Stepwise selection by the tests of \link[=logistftest]{drop1()} and \link[=logis
 moves as a whole, and an interaction is never in the model without its main effects.
 \code{backward()} does not remove the last term. The limits and p-values of the result ignore the
 selection. For new code, see \code{\link[=select_backward]{select_backward()}}.
+}
+\details{
+If that would select a term whose penalised test points the other way from the data (see
+\code{\link[=logistf]{logistf()}}), the selection is made with the default tests of \code{\link[=select_backward]{select_backward()}} instead.
 }
 \examples{
 backward(logistf(case ~ age + education + induced + spontaneous, data = infert))

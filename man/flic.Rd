@@ -5,25 +5,53 @@
 \alias{flac}
 \title{Replacements for \code{flic()} and \code{flac()}}
 \usage{
-flic(formula, data = NULL, model = TRUE, ..., lfobject = formula)
+flic(
+  formula,
+  data = NULL,
+  model = TRUE,
+  control = NULL,
+  modcontrol = NULL,
+  weights,
+  offset,
+  na.action = NULL,
+  ...,
+  lfobject = formula
+)
 
-flac(formula, data = NULL, model = TRUE, ..., lfobject = formula)
+flac(
+  formula,
+  data = NULL,
+  model = TRUE,
+  control = NULL,
+  modcontrol = NULL,
+  weights,
+  offset,
+  na.action = NULL,
+  pl = TRUE,
+  plconf = NULL,
+  ...,
+  lfobject = formula
+)
 }
 \arguments{
 \item{formula}{A model formula, or a fit from \code{\link[=logistf]{logistf()}}.}
 
-\item{data}{A data frame. A fit holds its own.}
+\item{data}{A data frame. With a fit it is not needed, and must be the fit's own.}
 
-\item{model}{Logical: whether to return the model frame.}
+\item{model}{Logical: as in \code{\link[=logistf]{logistf()}}. With a fit, the default is that of the fit.}
 
-\item{...}{With a formula, named arguments of \code{\link[=logistf]{logistf()}}. With a fit, \code{flac()} takes \code{pl},
-\code{plconf} and \code{alpha}.}
+\item{control, modcontrol, weights, offset, na.action, pl, plconf}{As in \code{\link[=logistf]{logistf()}}.}
+
+\item{...}{Further named arguments of \code{\link[=logistf]{logistf()}}. With a fit, only \code{pl}, \code{plconf} and \code{alpha}
+can be changed. \code{flic()} takes them from the fit by default, and \code{flac()} does not.}
 
 \item{lfobject}{A fit from \code{\link[=logistf]{logistf()}}, in place of \code{formula}.}
 }
 \value{
 As from \code{\link[=logistf]{logistf()}}, with the class \code{flic} or \code{flac} in place of \code{logistf}. For \code{flac()},
-\code{loglik} is that of the enlarged data, which are in the data frame \code{augmented.data}.
+\code{loglik} is that of the enlarged data, which are in the data frame \code{augmented.data} unless
+\code{model} is \code{FALSE}. For \code{flic()}, \code{loglik["full"]} is taken at the new intercept, as in
+logistf, but the likelihood-ratio test of the slopes is Firth's.
 }
 \description{
 Two corrections that make the mean predicted risk of a Firth fit equal the event rate. For new

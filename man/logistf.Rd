@@ -35,7 +35,8 @@ logistf(
 
 \item{alpha}{Number between 0 and 1: one minus the confidence level.}
 
-\item{control, plcontrol}{Accepted and not used: every fit and limit is iterated to convergence.}
+\item{control, plcontrol}{Lists from \code{\link[=logistf.control]{logistf.control()}} and \code{\link[=logistpl.control]{logistpl.control()}}. Every fit and
+limit is iterated to convergence, whatever they say.}
 
 \item{modcontrol}{A list from \code{\link[=logistf.mod.control]{logistf.mod.control()}}.}
 
@@ -51,7 +52,7 @@ get \code{NA}.}
 
 \item{flic}{Logical: whether to re-estimate the intercept, as \code{\link[=flic]{flic()}} does.}
 
-\item{model}{Logical: whether to return the model frame.}
+\item{model}{Logical: whether to return the model frame, and save the predictors.}
 
 \item{...}{Obsolete and idle arguments, such as \code{dataout} and \code{family = binomial}, are ignored.
 Any other is an error.}
@@ -62,10 +63,12 @@ Any other is an error.}
 A list of classes \code{rarelogit_logistf} and \code{logistf}:
 \itemize{
 \item per coefficient, the named numeric \code{coefficients}, \code{ci.lower}, \code{ci.upper}, \code{prob} (p-values)
-and \code{statistic} (chi-squared), and the character \code{terms} (their names) and \code{method.ci};
+and \code{statistic} (chi-squared), the character \code{terms} (their names) and \code{method.ci}, and the
+logical \code{penalty_only}, which marks \link[=confint.rarelogit_fit]{estimates from the penalty alone};
 \item \code{var}, the covariance matrix; \code{loglik}, the values of \eqn{L} for the \code{full} model and the
 \code{null} one without slopes; \code{df}, the number of slopes; \code{n}, the sum of the weights;
-\item per row, the numeric \code{y}, \code{linear.predictors}, \code{predict} (risks) and \code{hat.diag};
+\item per row, the numeric \code{y}, \code{linear.predictors}, \code{predict} (risks) and \code{hat.diag}; and
+\code{na.action} if rows were left out;
 \item \code{alpha}, \code{conflev}, \code{method}, \code{firth}, \code{flic}, \code{formula}, \code{call}, \code{control}, \code{modcontrol} and
 \code{model}, which record the request, and \code{rarelogit}, which holds the data for \code{\link[=as_rarelogit]{as_rarelogit()}};
 \item \code{iter}, whose first element counts the iterations. Its second, \code{conv}, \code{pl.iter} and \code{pl.conv}
@@ -84,6 +87,28 @@ come from the profile of \eqn{L}, whose penalty always holds every column. With 
 \eqn{X' \mathrm{diag}\{(w + 2 \tau h) p (1 - p)\} X}, which is a little smaller than the inverse
 Fisher information that \code{\link[=logit_firth]{logit_firth()}} reports.
 }
+\section{Exact results}{
+
+Where few events are expected, the penalty alone can make a coefficient significant: one exposed
+non-case among 100,000 people with 94 events has an odds ratio of 352 and a lower limit above 1.
+If a coefficient's profile or Wald limits exclude 0 on the side opposite to the data, or its
+p-value is below 0.05 there, it gets the \link[=confint.rarelogit_fit]{exact} limits and p-value, and
+its \code{method.ci} is \code{"Exact"}. One of those limits is usually infinite. The estimate, \code{var} and
+\code{loglik} stay as in logistf.
+
+\link[=logistftest]{Tests} that include such a coefficient, the printed test of all slopes,
+\code{\link[=backward]{backward()}}, \code{\link[=forward]{forward()}} and \code{\link[=CLIP.confint]{CLIP.confint()}} likewise turn to the data alone, and say so.
+\link[=profile.rarelogit_logistf]{profile()} and \code{\link[=CLIP.profile]{CLIP.profile()}} trace the penalised likelihood.
+}
+
+\section{Saved fits}{
+
+A fit holds the columns that it uses and no others. With \code{model = FALSE} it is saved without
+predictors, though with the outcome, weights and offset. After \code{\link[=readRDS]{readRDS()}} it still prints and
+predicts. Whatever needs the predictors looks for the data by the name in the call, checks that
+they are unchanged, and is otherwise an error.
+}
+
 \examples{
 fit <- logistf(case ~ induced + spontaneous, data = infert)
 summary(fit)

@@ -26,44 +26,52 @@ logistftest(
 \method{add1}{rarelogit_logistf}(object, scope = NULL, data = NULL, test = "PLR", ...)
 }
 \arguments{
-\item{object, fit2}{Fits from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} or \code{\link[=flac]{flac()}}.}
+\item{object, fit2}{Fits from \code{\link[=logistf]{logistf()}}, \code{\link[=flic]{flic()}} or \code{\link[=flac]{flac()}}. One of the two may be from the
+logistf package, which makes the test if its fit is the first or the larger.}
 
 \item{test}{For \code{logistftest()}, the coefficients to hold: positions, names, or a one-sided
 formula, which includes the intercept unless it has \code{- 1}. \code{NULL} is all slopes. For \code{drop1()}
-and \code{add1()}, not used.}
+and \code{add1()}, the string \code{"PLR"}, or its synonym \code{"LRT"} or \code{"Chisq"}.}
 
 \item{values}{Numeric vector: where they are held, by default at 0. For a formula they are in
 the order of the model.}
 
 \item{firth}{Logical: whether to penalise the likelihood, however \code{object} was fitted.}
 
-\item{beta0, control}{Not used.}
+\item{beta0, control}{Starting values and limits of the iteration, which always converges without
+them.}
 
 \item{weights}{Numeric vector with a value per row of the fit, in place of its own, or \code{NULL}.}
 
 \item{modcontrol}{A list from \code{\link[=logistf.mod.control]{logistf.mod.control()}} with another \code{tau}, or \code{NULL}.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty.}
 
 \item{formula}{In place of \code{fit2}, a one-sided formula of the terms to test.}
 
 \item{method}{String: \code{"nested"}, or \code{"PLR"} for the difference between the two fits' tests of
 all slopes, each with its own penalty.}
 
-\item{scope}{Terms to remove or add: a character vector or a formula. \code{drop1()} takes every term
-by default.}
+\item{scope}{Terms to remove or add: a character vector or a formula. By default, every term
+for \code{drop1()} and every other column of the data for \code{add1()}.}
 
-\item{data}{A data frame with the rows of the fit's own, if that lacks terms to add.}
+\item{data}{A data frame with the rows of the fit's own, if those lack terms to add or are
+gone.}
 }
 \value{
 \code{logistftest()}: a list with the numeric \code{testcov} (the held values, \code{NA} where free),
-\code{loglik}, \code{df} and \code{prob}. \code{anova()}: a list with the numbers \code{chisq}, \code{df}, \code{pval}, \code{PLR1} and
-\code{PLR2}. \code{drop1()} and \code{add1()}: a matrix with a row per term and the columns \code{ChiSq}, \code{df} and
-\code{P-value}.
+\code{loglik}, \code{df}, \code{statistic} and \code{prob}. \code{anova()}: a list with the numbers \code{chisq}, \code{df},
+\code{pval}, \code{PLR1} and \code{PLR2}. \code{drop1()} and \code{add1()}: a matrix with a row per term and the columns
+\code{ChiSq}, \code{df} and \code{P-value}.
 }
 \description{
 Each test is twice the fall in the penalised log-likelihood when some coefficients are held
 fixed within the larger model, whose penalty is kept.
+}
+\details{
+A test against 0 that includes a coefficient
+whose penalised test points the other way from the data (see \code{\link[=logistf]{logistf()}}) is made from the data
+alone, with a message: exactly for one coefficient, and without the penalty for several.
 }
 \examples{
 fit <- logistf(case ~ induced + spontaneous, data = infert)

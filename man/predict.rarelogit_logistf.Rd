@@ -22,9 +22,9 @@
 
 \method{confint}{rarelogit_logistf}(object, parm = NULL, level = object$conflev, exp = FALSE, ...)
 
-\method{vcov}{rarelogit_logistf}(object, ...)
+\method{vcov}{rarelogit_logistf}(object, complete = TRUE, ...)
 
-\method{extractAIC}{rarelogit_logistf}(fit, scale, k = 2, ...)
+\method{extractAIC}{rarelogit_logistf}(fit, scale = 0, k = 2, ...)
 
 \method{print}{rarelogit_logistf}(x, ...)
 
@@ -38,7 +38,8 @@
 \item{type}{String: \code{"link"} for log odds, \code{"response"} for risks, or \code{"terms"} for each term's
 share of the log odds.}
 
-\item{flic}{Logical: whether to predict with the intercept of \code{\link[=flic]{flic()}}.}
+\item{flic}{Logical: whether to predict with the intercept of \code{\link[=flic]{flic()}}. As in logistf, fits from
+\code{flic()} and \code{flac()} take \code{se.fit} in this position.}
 
 \item{se.fit}{Logical: whether to add standard errors, or for risks Wald limits at the fit's
 level, which are built on the log-odds scale.}
@@ -46,15 +47,21 @@ level, which are built on the log-odds scale.}
 \item{reference}{Numeric vector named by coefficients: for \code{"terms"}, the values of columns at
 which their share is 0. The default is their means.}
 
-\item{na.action, scale}{Not used. Rows of \code{newdata} with missing values get \code{NA}.}
+\item{na.action}{A function: what to do with the rows of \code{newdata} that have missing values. By
+default they get \code{NA}.}
 
-\item{...}{For \code{predict()}, \code{offset} as in \code{\link[=predict.rarelogit_fit]{predict.rarelogit_fit()}}. Otherwise ignored.}
+\item{...}{For \code{predict()}, \code{offset} as in \code{\link[=predict.rarelogit_fit]{predict.rarelogit_fit()}}. For \code{print()} and
+\code{summary()}, \code{digits}. Otherwise must be empty.}
 
 \item{parm}{Positions or names of coefficients, or \code{NULL} for all.}
 
 \item{level}{Number between 0 and 1: the confidence level, by default that of the fit.}
 
 \item{exp}{Logical: whether to give limits of odds ratios.}
+
+\item{complete}{Logical: whether to keep the columns that cannot be estimated.}
+
+\item{scale}{Must be 0: the model has no scale parameter.}
 
 \item{k}{Number: the price of a degree of freedom.}
 }
@@ -67,7 +74,7 @@ print, and return the fit invisibly.
 \description{
 Standard errors come from the fit's \code{var}. \code{extractAIC()} is \eqn{k \cdot df} less the
 likelihood-ratio statistic of all slopes, so smaller is better. The Wald test that \code{summary()}
-prints is of the slopes alone.
+prints is of the slopes alone, and is left out if a slope has \link[=logistf]{exact results}.
 }
 \examples{
 fit <- logistf(case ~ induced + spontaneous, data = infert)

@@ -48,9 +48,9 @@
 
 \item{firth}{Logical: whether to penalise the likelihood, however \code{fitted} was fitted.}
 
-\item{legends, control, plcontrol}{Not used.}
+\item{legends, control, plcontrol}{Without effect: \code{profile()} draws nothing, and always converges.}
 
-\item{...}{For \code{plot()}, graphical parameters.}
+\item{...}{For \code{plot()}, graphical parameters. Otherwise must be empty.}
 
 \item{x}{A result of \code{profile()} or \code{\link[=CLIP.profile]{CLIP.profile()}}.}
 

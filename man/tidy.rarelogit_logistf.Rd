@@ -15,11 +15,12 @@
 
 \item{conf.level}{Number between 0 and 1: the level, by default that of the fit.}
 
-\item{...}{Ignored.}
+\item{...}{Must be empty, apart from what mice and modelsummary pass.}
 }
 \value{
 A data frame. \code{tidy()} gives \code{term}, \code{estimate}, \code{std.error}, \code{statistic} (chi-squared),
-\code{p.value}, \code{conf.low} and \code{conf.high}. \code{glance()} gives one row.
+\code{p.value}, \code{conf.low}, \code{conf.high}, \code{method} (\code{"profile"}, \code{"wald"} or \code{"exact"}; see
+\code{\link[=logistf]{logistf()}}) and \code{penalty_only}. \code{glance()} gives one row.
 }
 \description{
 The tables hold the fit's own numbers.

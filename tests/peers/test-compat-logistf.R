@@ -45,6 +45,83 @@ test_that("every exported function and argument of logistf exists, in its order"
   }
 })
 
+test_that("every method of logistf exists, with its arguments in their order", {
+  methods <- getNamespaceInfo("logistf", "S3methods")
+  # These take the place of an argument that only the method for `logistf` has; see the next test.
+  shifted <- c(
+    backward.flic = "data", flic.logistf = "data", predict.flic = "flic", predict.flac = "flic"
+  )
+  results <- c(
+    logistftest = "logistftest", anova.logistf = "anova_logistf",
+    logistf.profile = "logistf_profile"
+  )
+  for (i in seq_len(nrow(methods))) {
+    generic <- methods[[i, 1]]
+    name <- paste(generic, methods[[i, 2]], sep = ".")
+    theirs <- get0(name, asNamespace("logistf"))
+    if (is.null(theirs) || generic %in% c("recover_data", "emm_basis")) next
+    class <- if (methods[[i, 2]] %in% names(results)) results[[methods[[i, 2]]]] else "logistf"
+    ours <- get0(paste0(generic, ".rarelogit_", class), asNamespace("rarelogit"))
+    ours <- names(formals(if (is.null(ours)) getExportedValue("rarelogit", generic) else ours))
+    wanted <- setdiff(names(formals(theirs)), "...")
+    expect_identical(setdiff(wanted, ours), character(), info = name)
+    by_position <- setdiff(sub("formula", "formula|lfobject", ours), shifted[name])
+    patterns <- paste0("^(", by_position[seq_along(wanted)], ")$")
+    expect_true(all(mapply(grepl, patterns, wanted)), name)
+  }
+})
+
+test_that("arguments mean the same by position", {
+  data <- logistf_study()
+  data$w <- rep_len(1:3, nrow(data))
+  calls <- alist(
+    coef(flic(y ~ a, data, TRUE, logistf.control(), logistf.mod.control(tau = 0.2))),
+    coef(flac(y ~ a + b, data, TRUE, logistf.control(), logistf.mod.control(), w)),
+    is.null(flic(logistf(y ~ a, data), FALSE)$model),
+    is.null(flic(lfobject = logistf(y ~ a, data), FALSE)$model),
+    is.null(flac(logistf(y ~ a + b, data), data, FALSE)$model),
+    flac(lfobject = logistf(y ~ a + b, data, alpha = 0.1), data)$ci.lower,
+    predict(flac(y ~ a + b, data), data, "link", TRUE),
+    names(predict(flic(y ~ a + b, data), data, "link", TRUE)) == c("fit", "se.fit")
+  )
+  for (call in calls) {
+    run <- function(package) unlist(eval(call, list(data = data), asNamespace(package)))
+    expect_agreement(run("rarelogit"), run("logistf"), info = deparse1(call))
+  }
+  expect_length(coef(backward(flic(y ~ a + b + c, data), NULL, 1, 1e-30, FALSE)), 3)
+})
+
+test_that("FLAC with `terms.fit` is the fit of the free columns to logistf's augmented data", {
+  data <- logistf_study()
+  ours <- flac(y ~ a + b, data, modcontrol = logistf.mod.control(terms.fit = 1:2))
+  theirs <- logistf::flac(y ~ a + b, data, modcontrol = logistf.mod.control(terms.fit = 1:2))
+  # logistf's own estimate also holds the added covariate at 0, which undoes the correction.
+  expected <- glm(newresp ~ a + temp.pseudo, quasibinomial, theirs$augmented.data, temp.neww)
+  expect_agreement(coef(ours)[1:2], coef(expected)[1:2])
+  expect_identical(coef(ours)[["b"]], 0)
+  expect_agreement(mean(ours$predict), mean(data$y))
+})
+
+test_that("`anova()` takes a fit from each package, in either load order", {
+  script <- function(packages) {
+    for (package in packages) suppressMessages(library(package, character.only = TRUE))
+    fitters <- c(logistf::logistf, rarelogit::logistf)
+    cases <- expand.grid(large = 1:2, small = 1:2, order = 1:2, method = c("nested", "PLR"))
+    chisq <- function(large, small, order, method) {
+      fits <- list(
+        fitters[[large]](case ~ age + induced + spontaneous, infert, weights = parity),
+        fitters[[small]](case ~ age + spontaneous, infert, weights = parity)
+      )
+      anova(fits[[order]], fits[[3 - order]], method = as.character(method))$chisq
+    }
+    matrix(do.call(mapply, c(chisq, cases)), ncol = 2)
+  }
+  for (packages in list(c("logistf", "rarelogit"), c("rarelogit", "logistf"))) {
+    found <- callr::r(script, list(packages))
+    expect_agreement(found, found[rep(1, 8), ])
+  }
+})
+
 test_that("FLIC and FLAC agree apart from logistf's defects", {
   for (seed in 1:15) {
     data <- random_logistf_problem(seed * 7 + 1)$data

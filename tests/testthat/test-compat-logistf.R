@@ -281,3 +281,54 @@ test_that("native generics and functions take the fits", {
 test_that("base R's handling of formulas is left alone", {
   expect_digits(oneway.test(x ~ z, data)$p.value, 0.9612919)
 })
+
+test_that("FLIC's test of the slopes is Firth's, and so not negative", {
+  withr::local_seed(2)
+  noise <- data.frame(a = rnorm(200), y = rep(1:0, c(10, 190)))
+  noise$a <- noise$a - ave(noise$a, noise$y)
+  fit <- flic(y ~ a, noise)
+  expect_lt(fit$loglik[["full"]], fit$loglik[["null"]])
+  line <- function(fit) grep("ratio test", capture.output(summary(fit)), value = TRUE)
+  expect_identical(line(fit), line(logistf(y ~ a, noise)))
+})
+
+test_that("selection honours `steps`, `scope`, `printwork` and held coefficients", {
+  full <- logistf(y ~ x + z + g, data)
+  terms <- function(...) selected_terms(backward(..., trace = FALSE))
+  expect_identical(terms(full, steps = 1), c("x", "z"))
+  expect_identical(terms(full, slstay = 0, steps = Inf), "x")
+  expect_identical(terms(full, "z", slstay = 0), c("x", "g"))
+  shown <- capture.output(invisible(backward(full, printwork = TRUE)))
+  expect_length(grep("Coefficients", shown), 3)
+  once <- backward(full, steps = 1, full.penalty = TRUE, trace = FALSE)
+  twice <- backward(once, steps = 1, trace = FALSE)
+  only_x <- logistf(y ~ x + z + g, data, modcontrol = logistf.mod.control(terms.fit = 1:2))
+  expect_equal(coef(twice), coef(only_x))
+  expect_equal(coef(update(twice)), coef(only_x))
+  expect_identical(terms(twice, slstay = 0), "x")
+})
+
+test_that("arguments are honoured or refused", {
+  fit <- logistf(y ~ x + z, data)
+  methods <- list(
+    predict, confint, vcov, extractAIC, print, summary, drop1, add1, anova, backward, forward,
+    logistftest, profile, tidy, glance, augment, logLik, nobs, family, fitted, residuals, deviance,
+    df.residual, hatvalues, terms, formula, model.frame, model.matrix, selected_terms, as_rarelogit,
+    flic, flac
+  )
+  for (method in methods) expect_refusal(method(fit, unheard = 1), "`unheard`")
+  expect_refusal(step(fit, trace = 0), "backward")
+  expect_refusal(drop1(fit, test = "F"), "`test`")
+  expect_refusal(backward(fit, data = data[1:50, ]), "50 rows")
+  expect_refusal(flic(fit, weights = z), "`weights`")
+  expect_refusal(CLIP.confint(list(fit, fit), weightvar = "z"), "`weightvar`")
+  expect_output(print(fit, digits = 3), "1.182 ", fixed = TRUE)
+  expect_digits(flic(fit, alpha = 0.2)$ci.lower[2], 0.83708468)
+  new <- data[1:4, ]
+  expect_identical(nrow(model.frame(fit, data = new)), 4L)
+  expect_equal(c(model.matrix(fit, data = new) %*% coef(fit)), predict(fit)[1:4])
+  new$x[2] <- NA
+  expect_equal(predict(fit, new, na.action = na.omit), predict(fit)[c(1, 3, 4)])
+  expect_equal(predict(fit, new, na.action = na.exclude), predict(fit, new))
+  expect_refusal(predict(fit, new, na.action = na.fail), "`na.action`")
+})
