@@ -40,7 +40,7 @@ misleading_positions <- function(state, positions, alpha = state$settings$alpha)
 # coefficient is tested from the data alone.
 sound_tests <- function(state, sets, test = function(method) test_sets(state, sets, NULL, method)) {
   tests <- test("profile")
-  misleading <- misleading_positions(state, unique(unlist(sets)))
+  misleading <- misleading_positions(state, tests[["opposed"]] %||% unique(unlist(sets)))
   if (length(misleading) > 0L) {
     again <- vapply(sets, function(set) any(set %in% misleading), NA)
     exact <- test("exact")

@@ -63,6 +63,8 @@ logistf_state <- function(model, recipe, result) {
 new_logistf <- function(state, result, positions, call) {
   model <- state$model
   settings <- state$settings
+  formula <- model$terms
+  attributes(formula) <- list(class = "formula", .Environment = attr(formula, ".Environment"))
   precision <- if (is.null(state$divergence)) result$precision else separated_precision(state)
   covariance <- with_unknown_aliased(precision$covariance, state)
   link <- fitted_predictor(state)
@@ -75,7 +77,7 @@ new_logistf <- function(state, result, positions, call) {
       var = covariance, df = result$df,
       loglik = state$maxima[1L] - c(full = 0, null = result$statistic / 2),
       iter = c(full = state$iterations, null = 0L), n = sum(model$trials), y = y,
-      formula = stats::formula(model$terms), call = call,
+      formula = formula, call = call,
       conv = c("LL change" = 0, "max abs score" = 0, "beta change" = 0), firth = settings$firth,
       linear.predictors = link, predict = risk, fitted.values = risk, hat.diag = precision$leverage,
       method = if (settings$firth && !settings$flac) "Penalized ML" else "Standard ML",
@@ -96,8 +98,7 @@ separated_precision <- function(state) {
 
 with_unknown_aliased <- function(covariance, state) {
   aliased <- is.na(state$coefficients)
-  covariance[aliased, ] <- NA
-  covariance[, aliased] <- NA
+  if (any(aliased)) covariance[aliased, ] <- covariance[, aliased] <- NA
   covariance
 }
 
@@ -105,12 +106,9 @@ with_unknown_aliased <- function(covariance, state) {
 coefficient_fields <- function(state, each, positions, covariance) {
   coefficients <- state$coefficients
   count <- length(coefficients)
-  spread <- function(values) {
-    all <- stats::setNames(rep(NA, count), names(coefficients))
-    all[positions] <- values
-    all[is.na(coefficients)] <- NA
-    all
-  }
+  unknown <- coefficients * NA
+  estimated <- !is.na(coefficients[positions])
+  spread <- function(values) replace(unknown, positions[estimated], values[estimated])
   if (state$settings$pl) {
     method <- "Profile Likelihood"
     fields <- list(
@@ -132,6 +130,6 @@ coefficient_fields <- function(state, each, positions, covariance) {
   c(fields, list(
     prob = stats::pchisq(fields$statistic, 1, lower.tail = FALSE),
     method.ci = c(method, "-")[1L + is.na(fields$statistic)],
-    penalty_only = spread(each$penalty_only)
+    penalty_only = spread(each$penalty_only) == 1
   ))
 }

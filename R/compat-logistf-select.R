@@ -97,7 +97,7 @@ forward <- function(object, scope = NULL, data = NULL, steps = 1000, slentry = 0
 
 # `select(method, steps)` runs the selection in the core.
 run_steps <- function(object, start, select, steps, trace, printwork) {
-  check_number(min(steps, 1e9), "steps", 0)
+  if (!identical(steps, Inf)) check_number(steps, "steps", 0)
   for (method in c("profile", "auto")) {
     selection <- select(method, ceiling(steps))
     state <- after_steps(start, selection, nrow(selection$steps))

@@ -31,9 +31,10 @@ stored_logistf <- function(fit) {
   if (!is.null(model$origin)) {
     state$shelf <- shelve(model)
     state$shelf$outcome <- as.list(model$data)[names(model$data) %in% all.vars(model$terms[[2L]])]
-    parts <- c("variables", "terms", "data", "pooled", "offset_argument")
-    state$model[c(parts, "x")] <- c(unclass(strip_model(model))[parts], list(NULL))
-    environment(fit$formula) <- environment(state$model$terms)
+    # Predictions need the types and levels of the columns.
+    kinds <- take_rows(list(model$variables, as.list(model$data)), integer())
+    state$model[c("variables", "data", "x")] <- c(kinds, list(NULL))
+    state$model$pooled <- as.character(pooled_variables(model))
     fit$rarelogit <- state
   }
   fit

@@ -65,11 +65,14 @@ logistftest <- function(object, test = NULL, values = NULL, firth = TRUE, beta0 
   )
 }
 
-# Tests that each set of coefficients equals its `values`, or 0 if there are none.
+# Tests that each set of coefficients equals its `values`, or 0 if there are none. Then `opposed`
+# has those that lie on the side of 0 opposite to the data.
 test_sets <- function(state, sets, values = NULL, method = "profile") {
-  request <- list(tests = sets, values = values, method = method)
+  positions <- if (is.null(values)) unique(unlist(sets))
+  request <- list(tests = sets, values = values, method = method, coefficients = positions)
   result <- call_rust(rust_infer, state$model, state$recipe, request, label = "Testing")
-  c(test_result(result), list(loglik = result$estimate$maxima[1L]))
+  found <- list(loglik = result$estimate$maxima[1L], opposed = positions[result$each$opposed])
+  c(test_result(result), found)
 }
 
 # The state of a fit, refitted if another penalty or other weights are asked for.

@@ -60,6 +60,8 @@ test_that("a fit without predictors finds its data again, or says what to pass",
   expect_refusal(drop1(saved, data = data[120:1, ]), "same order")
   rlang::local_bindings(study_data = data, .env = globalenv())
   expect_equal(with_rows(saved), with_rows(whole))
+  by_column <- as.formula("study_data$y ~ study_data$x", globalenv())
+  expect_equal(drop1(reopen(logistf(by_column, model = FALSE))), drop1(logistf(by_column)))
 })
 
 test_that("a saved selection is repeated from its data", {
