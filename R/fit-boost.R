@@ -24,9 +24,10 @@
 #'   deviation. `FALSE` leaves all as they are. Coefficients are reported on the original scale.
 #' @param folds For `stop = "cv"`: the number of folds, `"loo"`, or a vector with each row's fold.
 #' @param extend Logical: whether to double `steps` while the last step is best. By default it does
-#'   so unless `steps` is given. Where terms separate the outcome no step is best, so from 8,000
-#'   steps on it stops, with a warning, once a doubling lowers the deviance by less than 0.1 or 95%
-#'   of the deviance is explained.
+#'   so unless `steps` is given. From 8,000 steps on it stops, with a warning, if a doubling
+#'   lowered the deviance by less than 0.1 or 95% of the deviance is explained, as when terms
+#'   separate the outcome and no step is best. It also stops there on data so large that the path
+#'   has taken more than several seconds; give `steps` to go further.
 #' @return A [rarelogit_fit] of subclass `rarelogit_boost`, with the chosen `step`, the `penalty`,
 #'   and `path`: a data frame of `step` (from 0), `deviance`, `df`, `aic`, `bic`, and after
 #'   cross-validation `cv_mean` and `cv_se`. A constant column gets 0.

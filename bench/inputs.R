@@ -1,5 +1,5 @@
-# The inputs on which speed is compared. Each is a list of a matrix `x` (dense except for
-# `million`), a 0/1 outcome `y`, and where they make sense `sparse`, `data` and `formula`.
+# The inputs on which speed is compared. Each is a list of a matrix `x` (sparse for `million`
+# and claims data), a 0/1 outcome `y`, and where they make sense `sparse`, `data` and `formula`.
 
 log_spaced <- function(from, to, length) exp(seq(log(from), log(to), length.out = length))
 
@@ -45,6 +45,22 @@ mixed_columns <- function(n) {
   with_outcome(x, -2 + x %*% c(rep(c(0.4, -0.3), 5), rep(c(1, 0, 0, 0), 25)))
 }
 
+# Up to 200 of the first 2,000 columns have a normal effect.
+with_effects <- function(x, size, intercept) {
+  beta <- numeric(ncol(x))
+  signals <- sample.int(min(ncol(x), 2000L), min(ncol(x), 200L))
+  beta[signals] <- rnorm(length(signals), sd = size)
+  eta <- as.numeric(x %*% beta)
+  with_outcome(x, intercept + eta - mean(eta))
+}
+
+# Diagnosis and drug codes, whose prevalence falls with their rank.
+claims <- function(n, p, commonness) {
+  with_effects(indicators(n, pmin(0.3, commonness * seq_len(p)^-0.9)), 0.6, -3)
+}
+
+markers <- function(n, p) with_effects(cohort(n, p, 0, 0, correlation = 0.1)$x, 0.12, -1.5)
+
 makers <- list(
   small = function(k) cohort(240 * k, 6, 4, -1.5),
   clinical = function(k) cohort(2000 * k, 20, 10, -2.5),
@@ -60,7 +76,12 @@ makers <- list(
   few_events = function(k) cohort(30000 * k, 15, 5, -5),
   near_separated = function(k) cohort(400 * k, 12, 12, 0, strength = 8),
   mixed = function(k) mixed_columns(20000 * k),
-  million = function(k) exposures(1e6 * k, log_spaced(0.01, 0.00005, 2000), dense = FALSE)
+  million = function(k) exposures(1e6 * k, log_spaced(0.01, 0.00005, 2000), dense = FALSE),
+  claims_small = function(k) claims(50000 * k, 5000, 3),
+  claims = function(k) claims(200000 * k, 20000, 3),
+  sparse_wide = function(k) claims(10000 * k, 50000, 5),
+  square = function(k) markers(5000 * k, 2000),
+  omics = function(k) markers(1000 * k, 20000)
 )
 
 # `scale` multiplies the rows. The environment variable SEED gives other data of the same kind.

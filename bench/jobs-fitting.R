@@ -3,18 +3,7 @@
 
 source("bench/measure.R")
 source("bench/inputs.R")
-
-# An empty list where the peer fails on the input.
-python_peer <- function(name, job, input) {
-  file <- tempfile()
-  on.exit(unlink(file))
-  writeBin(as.double(c(input$y, input$x)), file)
-  arguments <- c("bench/peers.py", job, file, length(input$y))
-  output <- suppressWarnings(system2(Sys.getenv("BENCH_PYTHON", "python3"), arguments, TRUE))
-  numbers <- as.numeric(unlist(strsplit(output, " ", fixed = TRUE)))
-  result <- list(list(seconds = numbers[1L], value = numbers[-1L]))
-  setNames(result, name)[length(numbers) > 0L]
-}
+source("bench/peers.R")
 
 # Calls of a native fitter, followed by `then`, through each interface that the input has.
 natively <- function(input, fitter, ..., then = identity) {
@@ -67,26 +56,13 @@ logistf_drop_in <- function(input) {
 
 glmnet_x <- function(input) if (is.null(input$sparse)) input$x else input$sparse
 
-# How far our lasso objective lies above the peer's, at worst; 0 or less means no higher.
-objective_excess <- function(input, ours, theirs) {
-  x <- glmnet_x(input)
-  spread <- sqrt(Matrix::colMeans(x^2) - Matrix::colMeans(x)^2)
-  objective <- function(k, fit) {
-    eta <- fit$a0[[k]] + as.numeric(x %*% fit$beta[, k])
-    penalty <- fit$lambda[[k]] * sum(spread * abs(fit$beta[, k]))
-    penalty - mean(plogis((2 * input$y - 1) * eta, log.p = TRUE))
-  }
-  points <- seq(5L, min(length(ours$lambda), length(theirs$lambda)), by = 5L)
-  max(vapply(points, objective, 0, ours) - vapply(points, objective, 0, theirs))
-}
-
 lasso_path <- function(input) {
   x <- glmnet_x(input)
   ours <- natively(input, rarelogit::logit_lasso, folds = 0)
   ours$`drop-in` <- function() rarelogit::glmnet(x, input$y, "binomial")
   both <- against(ours, list(glmnet = function() glmnet::glmnet(x, input$y, "binomial")))
   peers <- c(both$peers, if (is.null(input$sparse)) python_peer("adelie", "lasso", input))
-  list(both$ours, peers, objective_excess(input, both$ours$`drop-in`$value, peers$glmnet$value))
+  list(both$ours, peers, objective_excess(x, input$y, both$ours$`drop-in`$value, peers$glmnet$value))
 }
 
 cross_validation <- function(alpha) {

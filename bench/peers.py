@@ -1,4 +1,4 @@
-"""Times one Python peer: peers.py JOB FILE ROWS.
+"""Times one Python peer: peers.py JOB FILE ROWS [ALPHA].
 
 FILE holds the outcome and then the predictors by column, as doubles. The output is the median
 seconds, then the numbers to compare.
@@ -28,15 +28,16 @@ def profile(x, y):
     return model.conf_int(method="pl")[: x.shape[1]].ravel(order="F")
 
 
-def lasso(x, y):
+def lasso(x, y, alpha=1):
     import adelie
 
     ratio = 1e-2 if x.shape[0] < x.shape[1] else 1e-4
-    adelie.grpnet(x, adelie.glm.binomial(y), min_ratio=ratio, progress_bar=False)
+    glm = adelie.glm.binomial(y)
+    adelie.grpnet(x, glm, alpha=float(alpha), min_ratio=ratio, progress_bar=False)
     return []
 
 
-def main(job, file, rows):
+def main(job, file, rows, *settings):
     warnings.simplefilter("ignore")
     table = np.fromfile(file).reshape(-1, int(rows)).T
     y, x = table[:, 0].copy(), table[:, 1:]
@@ -51,7 +52,7 @@ def main(job, file, rows):
     times = []
     while sum(times) < 0.4 or (len(times) < 3 and sum(times) < 3):
         started = time.perf_counter()
-        value = run(x, y)
+        value = run(x, y, *settings)
         times.append(time.perf_counter() - started)
     print(statistics.median(times), *value)
 

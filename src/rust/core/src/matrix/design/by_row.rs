@@ -64,6 +64,20 @@ impl ByRow {
         }
     }
 
+    /// `X' values`.
+    pub fn cross(&self, values: &[f64]) -> Vec<f64> {
+        let mut out = vec![0.0; self.width];
+        for (at, &row) in
+            self.rows.iter().enumerate().filter(|(_, row)| values[**row as usize] != 0.0)
+        {
+            let span = self.starts[at]..self.starts[at + 1];
+            for (&column, x) in self.columns[span.clone()].iter().zip(&self.values[span]) {
+                out[column as usize] += x * values[row as usize];
+            }
+        }
+        out
+    }
+
     /// Adds to the upper triangle of `X' W X` of `columns`, from position `from` on.
     pub fn add_upper_gram(
         &self,

@@ -174,6 +174,14 @@ impl Design {
         out
     }
 
+    /// `X' values` over all columns, for values that may be mostly 0.
+    pub fn cross_of_few_rows(&self, values: &[f64]) -> Vec<f64> {
+        match self {
+            Self::Sparse(design) if design.prefers_rows(values) => design.by_row().cross(values),
+            _ => self.cross(&self.all_columns(), values),
+        }
+    }
+
     /// Both sums of each column about its centre, in one pass.
     pub fn moments(
         &self,

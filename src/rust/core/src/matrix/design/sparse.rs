@@ -11,6 +11,12 @@ use crate::matrix::linalg::{Cholesky, add_scaled, dot, sum};
 /// Time of one indexed multiplication, in vectorised ones.
 const INDEXED_COST: usize = 6;
 
+/// An indicator has no values to read, so it pays until one row in this many has it.
+const INDICATOR_COST: usize = 3;
+
+/// Time of finding and skipping a row, in vectorised multiplications.
+const ROW_VISIT_COST: usize = 30;
+
 #[derive(Clone)]
 pub enum SparseColumn {
     /// So many values are non-zero that storing all is faster.
@@ -29,13 +35,13 @@ pub enum SparseColumn {
 impl SparseColumn {
     /// The faster form for these entries, whose `rows` increase.
     pub fn new(height: usize, rows: Vec<u32>, values: Vec<f64>) -> Self {
-        if rows.len() * INDEXED_COST < height {
-            return match values.first() {
-                Some(&value) if values.iter().all(|&other| other == value) => {
-                    Self::Indicator { rows, value }
-                }
-                _ => Self::Indexed { rows, values },
-            };
+        if let [value, rest @ ..] = &values[..]
+            && rows.len() * INDICATOR_COST < height
+            && rest.iter().all(|other| other == value)
+        {
+            return Self::Indicator { rows, value: *value };
+        } else if rows.len() * INDEXED_COST < height {
+            return Self::Indexed { rows, values };
         }
         let mut full = vec![0.0; padded(height)];
         rows.iter().zip(values).for_each(|(&row, value)| full[row as usize] = value);
@@ -112,7 +118,13 @@ impl Sparse {
         4 * non_zeros < rows * width
     }
 
-    fn by_row(&self) -> &ByRow {
+    /// Whether visiting the rows where `values` are not 0 beats reading every column.
+    pub(super) fn prefers_rows(&self, values: &[f64]) -> bool {
+        self.product_cost(&Vec::from_iter(0..self.width())) > ROW_VISIT_COST * self.rows
+            && INDEXED_COST * values.iter().filter(|&&value| value != 0.0).count() < self.rows
+    }
+
+    pub(super) fn by_row(&self) -> &ByRow {
         self.by_row.get_or_init(|| ByRow::new(self.rows, &self.columns))
     }
 
@@ -181,11 +193,16 @@ impl Sparse {
                 SparseColumn::Full(x) => {
                     super::kernels::column_moments(x, centre, [values, weights])
                 }
-                SparseColumn::Indicator { value, .. } => {
-                    let column = &self.columns[column];
-                    let weight = column.dot(weights);
-                    let own =
-                        if std::ptr::eq(values, weights) { weight } else { column.dot(values) };
+                SparseColumn::Indicator { rows, value } => {
+                    let (pairs, last) = rows.as_chunks::<2>();
+                    let mut sums = [[0.0; 2]; 2];
+                    let mut add = |k: usize, row: u32| {
+                        sums[k] =
+                            [sums[k][0] + values[row as usize], sums[k][1] + weights[row as usize]];
+                    };
+                    pairs.iter().for_each(|pair| (0..2).for_each(|k| add(k, pair[k])));
+                    last.iter().for_each(|&row| add(0, row));
+                    let [own, weight] = [0, 1].map(|k| value * (sums[0][k] + sums[1][k]));
                     let squares = centre * centre * weight_sum + (value - 2.0 * centre) * weight;
                     Moments { cross: own - centre * value_sum, squares }
                 }

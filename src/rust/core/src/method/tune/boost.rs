@@ -28,6 +28,11 @@ const LONG_PATH: usize = 8000;
 const LEAST_GAIN: f64 = 0.1;
 const LEAST_UNEXPLAINED: f64 = 0.05;
 
+/// Nor does it double if it has already taken several seconds, here in vectorised multiplications,
+/// to which the link adds `ROW_COST` per row. Thousands of weak effects would take hours.
+const QUICK_PATH: usize = 50_000_000_000;
+const ROW_COST: usize = 60;
+
 /// The most steps that may be asked for, or reached by doubling.
 const MOST_STEPS: usize = 1_000_000;
 
@@ -84,9 +89,18 @@ impl Boost {
             Some(penalty) => booster.penalty = penalty,
             None => booster = with_late_optimum(booster, df_cost, self.steps, runner)?,
         }
-        let mut steps = self.steps;
+        let (design, mut steps) = (&sample.data.design, self.steps);
+        let step_cost = design.product_cost(&design.all_columns()) + ROW_COST * design.rows();
+        let may_grow = self.extend && !matches!(self.stop, Stop::Never);
         loop {
             booster.run_to(steps, runner)?;
+            let deviance: Vec<f64> =
+                booster.losses.iter().map(|loss| 2.0 * (loss - saturated)).collect();
+            let may_double = may_grow && is_worth_doubling(&deviance, step_cost);
+            steps = MOST_STEPS.min(2 * steps);
+            if may_double && splits.is_none() && booster.clearly_improves(df_cost) {
+                continue;
+            }
             let df = booster.degrees_of_freedom(runner)?;
             let curve = splits
                 .as_ref()
@@ -98,9 +112,7 @@ impl Boost {
                 _ => first_least(&criterion(&booster.losses, 0.0, &df, df_cost)),
             };
             let charged = |df_cost| criterion(&booster.losses, saturated, &df, df_cost);
-            let deviance = charged(0.0);
-            let may_grow = self.extend && !matches!(self.stop, Stop::Never);
-            if !(may_grow && chosen == steps && is_worth_doubling(&deviance)) {
+            if !(may_double && chosen == booster.steps.len()) {
                 let (aic, bic, path) =
                     (charged(2.0), charged(log_size), booster.coefficient_path());
                 let Booster { penalty, unbounded, .. } = booster;
@@ -116,7 +128,6 @@ impl Boost {
                     unbounded,
                 });
             }
-            steps = MOST_STEPS.min(2 * steps);
         }
     }
 
@@ -147,11 +158,12 @@ impl Boost {
 }
 
 /// For a path whose last step is its best.
-fn is_worth_doubling(deviance: &[f64]) -> bool {
+fn is_worth_doubling(deviance: &[f64], step_cost: usize) -> bool {
     let steps = deviance.len() - 1;
     let improves = deviance[steps / 2] - deviance[steps] > LEAST_GAIN
         && deviance[steps] > LEAST_UNEXPLAINED * deviance[0];
-    (1..MOST_STEPS).contains(&steps) && (steps < LONG_PATH || improves)
+    let is_quick = steps.saturating_mul(step_cost) < QUICK_PATH;
+    (1..MOST_STEPS).contains(&steps) && (steps < LONG_PATH || (improves && is_quick))
 }
 
 /// The deviance plus `df_cost` for each degree of freedom.

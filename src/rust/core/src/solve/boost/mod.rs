@@ -3,8 +3,10 @@
 //! Each step refreshes the unpenalised part, tries one penalised Newton step for every candidate,
 //! and keeps the one that leaves the least deviance.
 
+mod choose;
 mod trace;
 
+use self::choose::Proposal;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
@@ -41,9 +43,7 @@ struct Candidates {
 pub struct Step {
     /// The change to the unpenalised coefficients.
     refresh: Vec<f64>,
-    candidate: usize,
-    /// The change to the coefficient of the candidate's design column.
-    amount: f64,
+    taken: Proposal,
 }
 
 /// A linear predictor with its derivatives.
@@ -172,49 +172,19 @@ impl<'a> Booster<'a> {
                 .solve(&mut refresh);
             design.add_product(&self.free, &refresh, &mut self.state.eta);
             self.state.update(self.sample, Loss::Skipped);
-            let (candidate, amount) = self.best_candidate();
-            self.candidates.add_to(design, candidate, amount, &mut self.state.eta);
+            let taken = self.best_proposal();
+            self.candidates.add_to(design, taken, &mut self.state.eta);
             self.losses.push(self.state.update(self.sample, Loss::Wanted));
-            self.steps.push(Step { refresh, candidate, amount });
+            self.steps.push(Step { refresh, taken });
         }
         Ok(())
     }
 
-    /// Where no linear predictor moves by more than `m`, the curvature stays within a factor `exp(m)`.
-    /// That brackets each candidate's loss, and only those that may be the best are evaluated.
-    fn best_candidate(&self) -> (usize, f64) {
-        let (design, Candidates { columns, centres, scales }) =
-            (&self.sample.data.design, &self.candidates);
-        let moments = design.moments(columns, centres, &self.state.residuals, &self.state.weights);
-        let amount = |k: usize| {
-            moments[k].cross
-                / (moments[k].squares + self.penalty / scales[k].powi(2) + f64::MIN_POSITIVE)
-        };
-        let bracket = |k: usize| {
-            let (amount, reach) = (amount(k), amount(k).abs() * (1.0 + centres[k].abs()));
-            let (linear, quadratic) =
-                (-amount * moments[k].cross, 0.5 * amount * amount * moments[k].squares);
-            let most =
-                if reach < 2.0 { linear + quadratic / (1.0 - reach / 3.0) } else { f64::INFINITY };
-            (linear + quadratic * (1.0 - reach / 3.0).max(0.0), most)
-        };
-        let brackets: Vec<(f64, f64)> = (0..columns.len()).map(bracket).collect();
-        let to_beat = brackets.iter().map(|bracket| bracket.1).fold(f64::INFINITY, f64::min);
-        let rivals: Vec<usize> = (0..columns.len()).filter(|&k| brackets[k].0 <= to_beat).collect();
-        let loss = |k: usize| {
-            let mut eta = self.state.eta.clone();
-            self.candidates.add_to(design, k, amount(k), &mut eta);
-            (logistic::loss(&eta, self.sample.counts.outcomes()), k)
-        };
-        let best = match rivals[..] {
-            [only] => only,
-            _ => rivals
-                .into_iter()
-                .map(loss)
-                .min_by(|a, b| a.0.total_cmp(&b.0))
-                .map_or(0, |best| best.1),
-        };
-        (best, amount(best))
+    /// Whether the last step gained more deviance than `df_cost` for each degree of freedom that it
+    /// can have added. That is known without the trace, which costs as much as the path.
+    pub fn clearly_improves(&self, df_cost: f64) -> bool {
+        matches!((&self.losses[..], self.steps.last()), ([.., before, last], Some(step))
+            if 2.0 * (before - last) > df_cost * step.taken.share)
     }
 
     /// Calls `visit` with the linear predictor of other rows at every step from 0.
@@ -224,7 +194,7 @@ impl<'a> Booster<'a> {
         visit(&eta);
         for step in &self.steps {
             design.add_product(&self.free, &step.refresh, &mut eta);
-            self.candidates.add_to(design, step.candidate, step.amount, &mut eta);
+            self.candidates.add_to(design, step.taken, &mut eta);
             visit(&eta);
         }
     }
@@ -251,10 +221,10 @@ impl<'a> Booster<'a> {
             updates: Vec::new(),
         };
         for step in &self.steps {
-            let column = self.candidates.columns[step.candidate];
-            let change = step.amount * scalings[column].factor;
+            let column = self.candidates.columns[step.taken.candidate];
+            let change = step.taken.amount * scalings[column].factor;
             add_scaled(&mut free, 1.0, &on_original_scale(&step.refresh));
-            free[0] -= step.amount * self.candidates.centres[step.candidate]
+            free[0] -= step.taken.amount * self.candidates.centres[step.taken.candidate]
                 + change * scalings[column].centre;
             path.free.push(free.clone());
             path.updates.push(Update { column, change });
@@ -264,7 +234,8 @@ impl<'a> Booster<'a> {
 }
 
 impl Candidates {
-    fn add_to(&self, design: &Design, candidate: usize, amount: f64, eta: &mut [f64]) {
+    fn add_to(&self, design: &Design, step: Proposal, eta: &mut [f64]) {
+        let Proposal { candidate, amount, .. } = step;
         design.add_product(
             &[0, self.columns[candidate]],
             &[-amount * self.centres[candidate], amount],

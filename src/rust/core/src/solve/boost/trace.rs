@@ -22,8 +22,10 @@ impl Trace {
     /// One column of `G` with the matching row of `A`.
     fn absorb(&mut self, g: &[f64], a: &[f64]) {
         self.df += dot(a, g);
-        for (k, &g) in g.iter().enumerate() {
-            add_scaled(self.unexplained.col_as_slice_mut(k), -g, a);
+        // Columns that the path has yet to use have no part in `a`.
+        let reach = a.iter().rposition(|&value| value != 0.0).map_or(0, |last| last + 1);
+        for (k, &g) in g.iter().enumerate().filter(|(_, g)| **g != 0.0) {
+            add_scaled(&mut self.unexplained.col_as_slice_mut(k)[..reach], -g, a);
         }
     }
 
@@ -50,8 +52,8 @@ impl Booster<'_> {
         let mut used = self.free.clone();
         let mut positions = vec![None; self.candidates.columns.len()];
         for step in &self.steps {
-            positions[step.candidate].get_or_insert_with(|| {
-                used.push(self.candidates.columns[step.candidate]);
+            positions[step.taken.candidate].get_or_insert_with(|| {
+                used.push(self.candidates.columns[step.taken.candidate]);
                 used.len() - 1
             });
         }
@@ -62,12 +64,13 @@ impl Booster<'_> {
             residuals: vec![0.0; rows],
             weights: vec![0.0; rows],
         };
+        let used_design = design.select_columns(&used);
         let mut weighted = vec![0.0; rows];
         let mut weighted_cross = |column: usize, centre: f64, weights: &[f64]| {
             weighted.fill(-centre);
             design.add_product(&[column], &[1.0], &mut weighted);
             weighted.iter_mut().zip(weights).for_each(|(value, weight)| *value *= weight);
-            design.cross(&used, &weighted)
+            used_design.cross_of_few_rows(&weighted)
         };
 
         design.add_product(&self.free, &self.start, &mut state.eta);
@@ -85,7 +88,7 @@ impl Booster<'_> {
                 design.add_product(&self.free, &step.refresh, &mut state.eta);
                 state.update(sample, Loss::Skipped);
                 let (k, position) =
-                    (step.candidate, positions[step.candidate].expect("listed above"));
+                    (step.taken.candidate, positions[step.taken.candidate].expect("listed above"));
                 let centre = self.candidates.centres[k];
                 let g = weighted_cross(self.candidates.columns[k], centre, &state.weights);
                 let curvature =
@@ -94,7 +97,7 @@ impl Booster<'_> {
                 add_scaled(&mut a, curvature.recip(), trace.unexplained.col_as_slice(position));
                 add_scaled(&mut a, -centre / curvature, trace.unexplained.col_as_slice(0));
                 trace.absorb(&g, &a);
-                self.candidates.add_to(design, k, step.amount, &mut state.eta);
+                self.candidates.add_to(design, step.taken, &mut state.eta);
             }
             df.push(trace.df);
         }
