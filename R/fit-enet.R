@@ -146,7 +146,7 @@ add_details.rarelogit_enet <- function(fit, details) {
   } else if (at_end && details$deviance[details$chosen] < 1e-3 * details$null_deviance) {
     fit$notes <- c(fit$notes, edge = paste(
       "The predictors separate the outcome even in held-out rows, so no `lambda` is best. The path",
-      "ends where 99.9% of the deviance is explained, and the sizes of the coefficients are arbitrary."
+      "ends where 99.9% of the deviance is explained, and the coefficients' sizes are arbitrary."
     ))
   }
   fit
@@ -175,7 +175,8 @@ fit_tuning.rarelogit_enet <- function(fit) {
   paste0(
     sprintf("Lambda: %.3g", fit$lambda),
     if (!is.null(recipe$folds)) {
-      sprintf(", by %s (%s, rule \"%s\")", describe_folds(recipe$folds), recipe$measure, recipe$rule)
+      folds <- describe_folds(recipe$folds)
+      sprintf(", by %s (%s, rule \"%s\")", folds, recipe$measure, recipe$rule)
     } else if (nrow(fit$path) > 1L) {
       sprintf(", the last of a path of %d; none was chosen", nrow(fit$path))
     }

@@ -31,6 +31,7 @@ for (case in split(cases, seq_len(nrow(cases)))) {
     peer <- list(`11 glmnet paths` = list(seconds = 11 * paths$glmnet$seconds))
     drop_in <- timed(fitting(rarelogit::cv.glmnet, family = "binomial"))
     comparison_row(label("10 folds"), list(`drop-in` = drop_in), peer, 5)
-    comparison_row(label("10 folds"), list(native = timed(fitting(rarelogit::logit_enet))), peer, 10)
+    native <- timed(fitting(rarelogit::logit_enet))
+    comparison_row(label("10 folds"), list(native = native), peer, 10)
   }
 }

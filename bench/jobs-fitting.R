@@ -62,7 +62,8 @@ lasso_path <- function(input) {
   ours$`drop-in` <- function() rarelogit::glmnet(x, input$y, "binomial")
   both <- against(ours, list(glmnet = function() glmnet::glmnet(x, input$y, "binomial")))
   peers <- c(both$peers, if (is.null(input$sparse)) python_peer("adelie", "lasso", input))
-  list(both$ours, peers, objective_excess(x, input$y, both$ours$`drop-in`$value, peers$glmnet$value))
+  excess <- objective_excess(x, input$y, both$ours$`drop-in`$value, peers$glmnet$value)
+  list(both$ours, peers, excess)
 }
 
 cross_validation <- function(alpha) {

@@ -34,7 +34,8 @@ draw_input <- function(shape) {
   } else {
     count <- ceiling(n * p * shape$density)
     rows <- sample.int(n, count, TRUE, rlnorm(n, sdlog = shape$correlation))
-    Matrix::sparseMatrix(rows, sample.int(p, count, TRUE), x = 1, dims = c(n, p), use.last.ij = TRUE)
+    columns <- sample.int(p, count, TRUE)
+    Matrix::sparseMatrix(rows, columns, x = 1, dims = c(n, p), use.last.ij = TRUE)
   }
   signals <- ceiling(log_uniform(1, p))
   eta <- as.numeric(x %*% c(rnorm(signals), numeric(p - signals)))
@@ -57,12 +58,14 @@ compare <- function(shape) {
   }
   timings <- race(enough = 0.1, most = 1, list(
     like_glmnet(rarelogit::glmnet), like_glmnet(glmnet::glmnet),
-    like_glmnet(rarelogit::cv.glmnet, foldid = folds), like_glmnet(glmnet::cv.glmnet, foldid = folds),
+    like_glmnet(rarelogit::cv.glmnet, foldid = folds),
+    like_glmnet(glmnet::cv.glmnet, foldid = folds),
     fitting(rarelogit::logit_enet, penalty_factor = input$factors, folds = folds)
   ))
   seconds <- vapply(timings, `[[`, 0, "seconds")
   excess <- objective_excess(
-    input$x, input$y, timings[[1L]]$value, timings[[2L]]$value, shape$alpha, input$weights, input$factors
+    input$x, input$y, timings[[1L]]$value, timings[[2L]]$value, shape$alpha,
+    input$weights, input$factors
   )
   c(seconds[c(2L, 4L, 4L)] / seconds[c(1L, 3L, 5L)], excess)
 }

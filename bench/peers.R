@@ -12,8 +12,9 @@ python_peer <- function(name, job, input, ...) {
   setNames(result, name)[length(numbers) > 0L]
 }
 
-# How far the objective of our glmnet path lies above the peer's, at worst; 0 or less means no higher.
-objective_excess <- function(x, y, ours, theirs, alpha = 1, weights = rep(1, length(y)), factors = 1) {
+# How far the objective of our glmnet path lies above the peer's, at worst.
+objective_excess <- function(x, y, ours, theirs, alpha = 1, weights = rep(1, length(y)),
+                             factors = 1) {
   weights <- weights / sum(weights)
   spread <- sqrt(pmax(0, as.numeric(weights %*% x^2) - as.numeric(weights %*% x)^2))
   objective <- function(k, fit) {

@@ -42,9 +42,10 @@ deviation. \code{FALSE} leaves all as they are. Coefficients are reported on the
 \item{repeats}{Whole number: how often random folds are drawn. More repeats steady the choice.}
 
 \item{extend}{Logical: whether to double \code{steps} while the last step is best. By default it does
-so unless \code{steps} is given. Where terms separate the outcome no step is best, so from 8,000
-steps on it stops, with a warning, once a doubling lowers the deviance by less than 0.1 or 95\%
-of the deviance is explained.}
+so unless \code{steps} is given. From 8,000 steps on it stops, with a warning, if a doubling
+lowered the deviance by less than 0.1 or 95\% of the deviance is explained, as when terms
+separate the outcome and no step is best. It also stops there on data so large that the path
+has taken more than several seconds; give \code{steps} to go further.}
 }
 \value{
 A \link{rarelogit_fit} of subclass \code{rarelogit_boost}, with the chosen \code{step}, the \code{penalty},

@@ -14,7 +14,8 @@ sparse_violation <- function(beta, case, lambda, alpha) {
   spread <- sqrt(share * (1 - share))
   residuals <- case$y - plogis(beta[1L] + as.vector(case$x %*% beta[-1L]))
   slopes <- beta[-1L] * spread
-  score <- as.vector(residuals %*% case$x) / length(residuals) / spread - lambda * (1 - alpha) * slopes
+  score <- as.vector(residuals %*% case$x) / length(residuals) / spread
+  score <- score - lambda * (1 - alpha) * slopes
   excess <- abs(score - lambda * alpha * sign(slopes)) - lambda * alpha * (slopes == 0)
   max(excess, abs(mean(residuals)))
 }
