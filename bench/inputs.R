@@ -95,3 +95,41 @@ bench_input <- function(name, scale = 1) {
   }
   input
 }
+
+log_uniform <- function(from, to) exp(runif(1L, log(from), log(to)))
+
+# A random shape of data. A limit on the stored `cells` keeps glmnet's cross-validation short.
+draw_shape <- function(cells) {
+  repeat {
+    shape <- list(
+      rows = round(log_uniform(50, 5e5)), columns = round(log_uniform(2, 5e4)),
+      density = if (runif(1L) < 0.5) 1 else log_uniform(1e-4, 0.5), correlation = 0.9 * runif(1L)^2,
+      rate = log_uniform(0.005, 0.5), alpha = sample(c(0, 1, 1, runif(1L)), 1L),
+      signal = log_uniform(0.2, 4), weighted = runif(1L) < 0.3, unpenalized = runif(1L) < 0.3
+    )
+    stored <- shape$rows * shape$density
+    if (stored * shape$columns <= cells && stored >= 5 && shape$rows * shape$rate >= 15) {
+      return(shape)
+    }
+  }
+}
+
+# Sparse columns are correlated through rows that have more entries than others.
+draw_input <- function(shape) {
+  n <- shape$rows
+  p <- shape$columns
+  x <- if (shape$density == 1) {
+    cohort(n, p, 0, 0, shape$correlation)$x
+  } else {
+    count <- ceiling(n * p * shape$density)
+    rows <- sample.int(n, count, TRUE, rlnorm(n, sdlog = shape$correlation))
+    columns <- sample.int(p, count, TRUE)
+    Matrix::sparseMatrix(rows, columns, x = 1, dims = c(n, p), use.last.ij = TRUE)
+  }
+  signals <- ceiling(log_uniform(1, p))
+  eta <- as.numeric(x %*% c(rnorm(signals), numeric(p - signals)))
+  input <- with_outcome(x, qlogis(shape$rate) + shape$signal * (eta - mean(eta)) / sd(eta))
+  input$weights <- if (shape$weighted) runif(n, 0.5, 2) else rep(1, n)
+  input$factors <- c(if (shape$unpenalized) 0 else 1, rep(1, p - 1))
+  input
+}

@@ -3,7 +3,6 @@
 
 source("bench/measure.R")
 source("bench/inputs.R")
-source("bench/peers.R")
 
 cases <- data.frame(
   input = rep(c("claims_small", "claims", "sparse_wide", "square", "omics"), each = 2L),

@@ -3,7 +3,6 @@
 
 source("bench/measure.R")
 source("bench/inputs.R")
-source("bench/peers.R")
 
 # Calls of a native fitter, followed by `then`, through each interface that the input has.
 natively <- function(input, fitter, ..., then = identity) {

@@ -4,50 +4,22 @@
 
 source("bench/measure.R")
 source("bench/inputs.R")
-source("bench/peers.R")
 
 setting <- function(name, default) as.numeric(Sys.getenv(name, default))
-log_uniform <- function(from, to) exp(runif(1L, log(from), log(to)))
 
-# The limit on cells keeps glmnet's cross-validation to about a minute.
-draw_shape <- function(cells = setting("CELLS", 5e6)) {
-  repeat {
-    shape <- list(
-      rows = round(log_uniform(50, 5e5)), columns = round(log_uniform(2, 5e4)),
-      density = if (runif(1L) < 0.5) 1 else log_uniform(1e-4, 0.5), correlation = 0.9 * runif(1L)^2,
-      rate = log_uniform(0.005, 0.5), alpha = sample(c(0, 1, 1, runif(1L)), 1L),
-      signal = log_uniform(0.2, 4), weighted = runif(1L) < 0.3, unpenalized = runif(1L) < 0.3
-    )
-    stored <- shape$rows * shape$density
-    if (stored * shape$columns <= cells && stored >= 5 && shape$rows * shape$rate >= 15) {
-      return(shape)
-    }
+# glmnet can take very long to give up on a path, so it is first tried in a process of its own.
+ends_within <- function(job, seconds) {
+  trial <- parallel::mcparallel(is.null(job()))
+  has_ended <- !is.null(parallel::mccollect(trial, wait = FALSE, timeout = seconds))
+  if (!has_ended) {
+    tools::pskill(trial$pid, tools::SIGKILL)
+    suppressWarnings(parallel::mccollect(trial))
   }
-}
-
-# Sparse columns are correlated through rows that have more entries than others.
-draw_input <- function(shape) {
-  n <- shape$rows
-  p <- shape$columns
-  x <- if (shape$density == 1) {
-    cohort(n, p, 0, 0, shape$correlation)$x
-  } else {
-    count <- ceiling(n * p * shape$density)
-    rows <- sample.int(n, count, TRUE, rlnorm(n, sdlog = shape$correlation))
-    columns <- sample.int(p, count, TRUE)
-    Matrix::sparseMatrix(rows, columns, x = 1, dims = c(n, p), use.last.ij = TRUE)
-  }
-  signals <- ceiling(log_uniform(1, p))
-  eta <- as.numeric(x %*% c(rnorm(signals), numeric(p - signals)))
-  input <- with_outcome(x, qlogis(shape$rate) + shape$signal * (eta - mean(eta)) / sd(eta))
-  input$weights <- if (shape$weighted) runif(n, 0.5, 2) else rep(1, n)
-  input$factors <- c(if (shape$unpenalized) 0 else 1, rep(1, p - 1))
-  input
+  has_ended
 }
 
 # How many times faster than glmnet each job is, and how far our objective is above its.
-compare <- function(shape) {
-  input <- draw_input(shape)
+compare <- function(shape, input) {
   folds <- sample(rep_len(1:10, shape$rows))
   settings <- list(alpha = shape$alpha, weights = if (shape$weighted) input$weights)
   fitting <- function(fitter, ...) {
@@ -56,6 +28,7 @@ compare <- function(shape) {
   like_glmnet <- function(fitter, ...) {
     fitting(fitter, family = "binomial", penalty.factor = input$factors, ...)
   }
+  if (!ends_within(like_glmnet(glmnet::glmnet), 5)) stop("glmnet's path takes over 5 s")
   timings <- race(enough = 0.1, most = 1, list(
     like_glmnet(rarelogit::glmnet), like_glmnet(glmnet::glmnet),
     like_glmnet(rarelogit::cv.glmnet, foldid = folds),
@@ -71,12 +44,13 @@ compare <- function(shape) {
 }
 
 jobs <- c("glmnet()", "cv.glmnet()", "logit_enet()")
+invisible(loadNamespace("glmnet"))
 set.seed(setting("SEED", 1))
-shapes <- replicate(setting("SHAPES", 60), draw_shape(), simplify = FALSE)
+shapes <- replicate(setting("SHAPES", 60), draw_shape(setting("CELLS", 5e6)), simplify = FALSE)
 table_head("Random shapes", names(shapes[[1L]]), jobs, "Objective above glmnet's")
 ratios <- vapply(seq_along(shapes), function(k) {
   set.seed(setting("SEED", 1) + k)
-  found <- tryCatch(compare(shapes[[k]]), error = conditionMessage)
+  found <- tryCatch(compare(shapes[[k]], draw_input(shapes[[k]])), error = conditionMessage)
   shown <- if (is.character(found)) found else signif(found, 2L)
   table_row(vapply(shapes[[k]], format, "", digits = 2L), shown)
   if (is.character(found)) rep(NA_real_, length(jobs)) else found[seq_along(jobs)]

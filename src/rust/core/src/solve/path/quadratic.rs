@@ -11,6 +11,9 @@ use crate::matrix::linalg::{DEPENDENT_SHARE, add_product, add_scaled_in, dot};
 /// After this many sweeps the caller takes over, so that it can renew the model or be interrupted.
 const MAX_SWEEPS: usize = 1000;
 
+/// It does so sooner if they would take more multiplications than this, about a quarter of a second.
+const MAX_WORK: usize = 1_000_000_000;
+
 /// The slowest convergence of sweeps that is allowed for, as the share of the way that one goes.
 const LEAST_PROGRESS: f64 = 1e-3;
 
@@ -36,7 +39,9 @@ impl Quadratic<'_> {
             return true;
         }
         let (mut previous_change, mut sweeps_since_solve) = (0.0, 0);
-        for _ in 0..MAX_SWEEPS {
+        let order = self.theta.len();
+        let affordable = (MAX_WORK / order.pow(2)).max(2 + order / COEFFICIENTS_PER_SWEEP);
+        for _ in 0..MAX_SWEEPS.min(affordable) {
             if self.prepare(active, sweeps_since_solve) {
                 if self.solve_directly(active) {
                     let Some(position) = self.unsettled(SETTLED_SHARE * tolerance) else {
