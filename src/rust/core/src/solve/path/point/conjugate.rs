@@ -1,15 +1,15 @@
 //! Projected conjugate gradients at one lambda. An iteration costs two products with the design,
 //! and needs no Gram matrix.
 //!
-//! It works as if each column were centred at its weighted mean and scaled by its curvature. A
-//! coefficient that would cross 0 or a limit stops there.
+//! A coefficient that would cross 0 or a limit stops there.
 
-use super::{MANY_COLUMNS, PointSolver, ROUNDING, TRUST_RADIUS};
+use super::preconditioner::Scaling;
+use super::{PointSolver, ROUNDING, TRUST_RADIUS};
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::likelihood::Loss;
-use crate::matrix::linalg::{DEPENDENT_SHARE, add_scaled, dot, largest_distance, largest_size};
-use crate::solve::path::Accuracy;
+use crate::matrix::design::Design;
+use crate::matrix::linalg::{add_scaled, dot, largest_distance, largest_size};
 use crate::solve::path::problem::Coordinate;
 
 /// The objective may exceed its minimum by this many squared tolerances per event and working
@@ -29,15 +29,6 @@ const MOST_AMPLIFIED: f64 = 1e3;
 
 /// Sixty halvings leave nothing of a step.
 const MOST_HALVINGS: usize = 60;
-
-/// Per working column.
-struct Scaling {
-    /// 0 for the intercept, and without one.
-    centres: Vec<f64>,
-    inverse_curvatures: Vec<f64>,
-    /// Where it was computed.
-    theta: Vec<f64>,
-}
 
 /// The linear predictor at the solver's coefficients, with the loss and the objective there.
 struct Position {
@@ -66,17 +57,17 @@ impl PointSolver<'_> {
             * order.min(MOST_COUNTED) as f64
             * tolerance.powi(2)
             * likelihood.counts().rarer_total();
-        // Bringing each of many rare columns within the tolerance would change no prediction.
-        let checks_each = self.problem.is_ridge
-            || order <= MANY_COLUMNS
-            || tolerance < Accuracy::Path.tolerance();
+        let checks_each = !self.is_large_lasso_path(tolerance);
 
         let mut eta = likelihood.offset().to_vec();
         design.add_product(&self.columns, &self.theta, &mut eta);
         let mut position = self.position(eta, lambda);
         let mut scaling = self.scaling(lambda);
-        let (mut step, mut gradient, mut first_excess) = (vec![0.0; order], vec![0.0; order], 0.0);
-        let (mut net_scores, mut direction) = (vec![0.0; order], vec![0.0; order]);
+        if matches!(design, Design::Dense(_)) {
+            self.update_loadings(&scaling);
+        }
+        let (mut step, mut scores, mut first_excess) = (vec![0.0; order], vec![0.0; order], 0.0);
+        let [mut net_scores, mut falls, mut direction] = [(); 3].map(|()| vec![0.0; order]);
         for iterations in 0..most_iterations {
             runner.check()?;
             if largest_distance(&self.theta, &scaling.theta) > STALE_DISTANCE {
@@ -84,19 +75,14 @@ impl PointSolver<'_> {
                 step.fill(0.0);
             }
             self.score = design.cross(&self.columns, &self.residuals);
-            // The information times the last step is the change in the gradient that it made.
-            let (mut overlap, mut bend) = (0.0, 0.0);
             for (k, one) in self.coordinates.iter().enumerate() {
                 let ridge = lambda * one.l2 * self.theta[k];
                 let score = self.score[k] - scaling.centres[k] * self.score[0] - ridge;
                 net_scores[k] = one.net_score(self.theta[k], score, lambda);
-                direction[k] = (net_scores[k] * scaling.inverse_curvatures[k])
-                    .clamp(-TRUST_RADIUS, TRUST_RADIUS);
-                overlap += direction[k] * (-score - gradient[k]);
-                bend += step[k] * (-score - gradient[k]);
-                gradient[k] = -score;
+                // The information times the last step is the fall in the score that it made.
+                (falls[k], scores[k]) = (scores[k] - score, score);
             }
-
+            self.precondition(&scaling, &net_scores, lambda, &mut direction);
             let excess = 0.5 * dot(&net_scores, &direction);
             first_excess = excess.max(first_excess);
             // The slower the convergence has been, the more of the error the next step misses.
@@ -107,6 +93,7 @@ impl PointSolver<'_> {
                 return Ok(Descent { loss: Some(position.loss), iterations });
             }
 
+            let (overlap, bend) = (dot(&direction, &falls), dot(&step, &falls));
             let carried = if bend > 0.0 { (-overlap / bend).max(0.0) } else { 0.0 };
             for ((step, one), &theta) in step.iter_mut().zip(&self.coordinates).zip(&self.theta) {
                 *step *= f64::from(one.is_free(theta, lambda));
@@ -129,31 +116,6 @@ impl PointSolver<'_> {
             Loss::Wanted,
         );
         Position { eta, loss, objective: loss + lambda * self.penalty() }
-    }
-
-    fn scaling(&self, lambda: f64) -> Scaling {
-        let (order, weights) = (self.theta.len(), &self.weights);
-        let mut centres = vec![0.0; order];
-        let moments = self.problem.design.moments(&self.columns, &centres, weights, weights);
-        if self.problem.intercept {
-            (1..order).for_each(|k| centres[k] = moments[k].cross / moments[0].squares);
-        }
-        let inverse_curvature = |k: usize| {
-            let centred = moments[k].squares - centres[k] * moments[k].cross;
-            let ridge = lambda * self.coordinates[k].l2;
-            (centred.max(DEPENDENT_SHARE * moments[k].squares) + ridge + f64::MIN_POSITIVE).recip()
-        };
-        let inverse_curvatures = (0..order).map(inverse_curvature).collect();
-        Scaling { centres, inverse_curvatures, theta: self.theta.clone() }
-    }
-
-    /// Adds the product of the centred columns to `eta`, and returns what that adds to the intercept.
-    fn add_centred_product(&self, scaling: &Scaling, beta: &mut [f64], eta: &mut [f64]) -> f64 {
-        let (own, shift) = (beta[0], -dot(&scaling.centres, beta));
-        beta[0] += shift;
-        self.problem.design.add_product(&self.columns, beta, eta);
-        beta[0] = own;
-        shift
     }
 
     /// Takes a Newton step along `direction`, in which the objective falls at the rate `slope`, and

@@ -2,6 +2,7 @@
 
 mod conjugate;
 mod newton;
+mod preconditioner;
 mod predict;
 mod ridge_axis;
 mod route;
@@ -45,8 +46,10 @@ pub(super) struct PointSolver<'a> {
     /// The scale on which solutions are predicted.
     pub axis: Axis,
     costs: Costs,
-    /// Those that conjugate gradients are expected to take.
-    iterations: f64,
+    /// The running mean of those that conjugate gradients have taken.
+    iterations: Option<f64>,
+    /// Of the working columns on their first principal component; empty if they are sparse.
+    loadings: Vec<f64>,
     /// Unpenalised columns that separate the outcome, held where the loss stopped falling.
     pub unbounded: Vec<usize>,
 }
@@ -70,7 +73,8 @@ impl<'a> PointSolver<'a> {
             signs: Vec::new(),
             axis: Axis::LOGARITHMIC,
             costs: Costs::default(),
-            iterations: route::first_guess(problem.design),
+            iterations: None,
+            loadings: Vec::new(),
             unbounded: Vec::new(),
         };
         solver.admit(&columns);

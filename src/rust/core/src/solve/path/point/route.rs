@@ -1,11 +1,12 @@
 //! Chooses between Newton steps and conjugate gradients, by what they cost.
 
-use super::PointSolver;
+use super::{MANY_COLUMNS, PointSolver};
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
 use crate::likelihood::Loss;
 use crate::matrix::design::Design;
 use crate::matrix::linalg::ensure_order;
+use crate::solve::path::Accuracy;
 
 /// Up to this many columns, a Gram matrix and its factor always cost less.
 const FEW_COLUMNS: usize = 64;
@@ -15,11 +16,17 @@ const FEW_COLUMNS: usize = 64;
 const SPARSE_ITERATIONS: f64 = 8.0;
 const DENSE_ITERATIONS: f64 = 20.0;
 
+/// Near a perfect fit, iterations are many and coordinate descent stops far from the minimum. So
+/// beyond this many, a large lasso path's tolerance eases with their square, up to `MOST_EASED`.
+const QUICK_ITERATIONS: f64 = 10.0;
+const MOST_EASED: f64 = 8.0;
+
 /// The weight of the latest lambda in the running mean of iterations.
 const LEARNING_RATE: f64 = 0.3;
 
-/// A Gram matrix serves about this many lambdas.
-const GRAM_LIFE: usize = 6;
+/// A Gram matrix serves about this many lambdas, and each lambda needs about this many factors.
+const GRAM_LIFE: usize = 3;
+const FACTORS: usize = 2;
 
 /// Newton steps need the Gram matrix, room for it to grow, and its factor.
 const GRAM_COPIES: usize = 3;
@@ -38,10 +45,6 @@ pub(super) struct Costs {
     pub model: usize,
 }
 
-pub(super) fn first_guess(design: &Design) -> f64 {
-    if matches!(design, Design::Sparse(_)) { SPARSE_ITERATIONS } else { DENSE_ITERATIONS }
-}
-
 impl PointSolver<'_> {
     /// Iterates until the coefficients are within `tolerance`, and returns the loss if wanted.
     pub fn solve(
@@ -51,6 +54,12 @@ impl PointSolver<'_> {
         wanted: Loss,
         runner: &Runner,
     ) -> Result<f64> {
+        let mut tolerance = tolerance;
+        if let Some(iterations) = self.iterations.filter(|_| self.is_large_lasso_path(tolerance)) {
+            let eased = Accuracy::Path.tolerance()
+                * (iterations / QUICK_ITERATIONS).powi(2).min(MOST_EASED);
+            tolerance = tolerance.max(eased);
+        }
         // Only Newton steps can tell that the outcome is separated, which a penalty rules out.
         if lambda > 0.0 && !self.prefers_newton() {
             self.curvature.gram = None;
@@ -58,7 +67,9 @@ impl PointSolver<'_> {
             let affordable = 2 * (self.costs.gram + self.costs.model) / self.costs.pass;
             let most = if self.gram_fits().is_ok() { affordable } else { MOST_ITERATIONS };
             let descent = self.conjugate_gradients(lambda, tolerance, most, runner)?;
-            self.iterations += LEARNING_RATE * (descent.iterations as f64 - self.iterations);
+            let expected = self.expected_iterations();
+            self.iterations =
+                Some(expected + LEARNING_RATE * (descent.iterations as f64 - expected));
             match descent.loss {
                 Some(loss) => return Ok(loss),
                 None => self.gram_fits().map_err(|_| Error::NotConverged)?,
@@ -68,10 +79,23 @@ impl PointSolver<'_> {
         self.newton(lambda, tolerance, wanted, runner)
     }
 
+    /// Bringing each of its coefficients within the tolerance would change no prediction.
+    pub(super) fn is_large_lasso_path(&self, tolerance: f64) -> bool {
+        !self.problem.is_ridge
+            && self.columns.len() > MANY_COLUMNS
+            && tolerance >= Accuracy::Path.tolerance()
+    }
+
     pub fn prefers_newton(&self) -> bool {
         let Costs { pass, gram, model } = self.costs;
-        let is_cheaper = (gram / GRAM_LIFE + model) as f64 <= self.iterations * pass as f64;
+        let is_cheaper =
+            (gram / GRAM_LIFE + FACTORS * model) as f64 <= self.expected_iterations() * pass as f64;
         self.columns.len() <= FEW_COLUMNS || (is_cheaper && self.gram_fits().is_ok())
+    }
+
+    fn expected_iterations(&self) -> f64 {
+        let is_sparse = matches!(self.problem.design, Design::Sparse(_));
+        self.iterations.unwrap_or(if is_sparse { SPARSE_ITERATIONS } else { DENSE_ITERATIONS })
     }
 
     fn gram_fits(&self) -> Result<()> {
