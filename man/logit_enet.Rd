@@ -109,8 +109,9 @@ It is an error if terms without a penalty separate the outcome, since no finite 
 The chosen penalty, and any that \link[=coef.rarelogit_fit]{coef()} is asked for, is solved to 1e-10 in
 log odds over a column's range, and the rest of the path to about 1e-5. Where more than 300
 columns of a lasso or elastic net are in play, the rest of the path is instead solved until the
-objective is within about 1e-8 of its minimum, and the cross-validated deviance is accurate to
-about 0.1\% near its least. Coefficients of rare columns there may differ in the second decimal.
+objective is within about 1e-8 of its minimum (1e-6 near a perfect fit), and the cross-validated
+deviance is accurate to about 0.1\% near its least. Single coefficients there are less accurate,
+most of all those of rare columns, so report those that \code{coef()} gives.
 }
 
 \examples{
