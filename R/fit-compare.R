@@ -87,7 +87,7 @@ run_method <- function(method, model, unpenalized, arguments) {
     summary$note <- conditionMessage(fit)
     return(list(summary = summary))
   }
-  fit$call <- as.call(c(template[1L], arguments, template[-1L]))
+  fit$call <- fit_call(fit, as.call(c(template[1L], arguments, template[-1L])))
   summary$nonzero <- sum(fit$coefficients[model$assign > 0L] != 0, na.rm = TRUE)
   summary$deviance <- fit$deviance
   summary$note <- paste(fit$notes, collapse = " ")
@@ -110,8 +110,7 @@ print.rarelogit_comparison <- function(x, digits = 3L, max_terms = 30L, ...) {
   table <- matrix("", length(terms), nrow(methods), dimnames = list(terms, methods$method))
   tiny <- x$estimate != 0 & abs(x$estimate) < 10^-digits & !is.na(x$estimate)
   text <- ifelse(tiny, sprintf("%.0e", x$estimate), sprintf("%.*f", digits, x$estimate))
-  marks <- row_marks(x[setdiff(names(x), "method")])
-  text[nzchar(marks)] <- paste0("(", text[nzchar(marks)], ")")
+  text <- trimws(paste(row_marks(x, letters = TRUE), text))
   table[cbind(x$term, x$method)] <- replace(text, x$estimate %in% 0, ".")
   hidden <- length(terms) - max_terms
   table <- rbind(
@@ -128,7 +127,7 @@ print.rarelogit_comparison <- function(x, digits = 3L, max_terms = 30L, ...) {
   by_note <- split(noted$method, factor(noted$note, unique(noted$note)))
   print_notes(c(
     sprintf("(%s) %s", vapply(by_note, toString, ""), names(by_note)),
-    sub("\"penalty only\" marks", "Brackets mark", mark_notes(marks), fixed = TRUE)
+    mark_notes(x)
   ))
   invisible(x)
 }

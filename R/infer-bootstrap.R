@@ -9,6 +9,11 @@
 #' A coefficient counts as 0 where it is not selected or cannot be estimated, as when a sample has
 #' no exposed person. Whole-number weights are resampled as that many people.
 #'
+#' No sample can give an event to an exposure that has none, so its percentile interval would
+#' exclude 0 whatever the truth. An interval that excludes 0 and rests on under five events (or
+#' non-events) on one side is therefore widened to hold the exact limits of
+#' [confint()][confint.rarelogit_fit] too. For a shrunken fit, those take the other slopes as fitted.
+#'
 #' The intervals show how much an estimate varies. Those of a shrunken estimate are centred on its
 #' shrunken value, so they need not cover the true effect at the stated level.
 #'
@@ -18,8 +23,9 @@
 #' @param level Number between 0 and 1: the share of replicates between the limits.
 #' @param seed Whole number, or `NULL` to draw from R's random stream.
 #' @return A data frame of class `rarelogit_bootstrap` with a row per slope: `term`, `estimate`,
-#'   `conf.low`, `conf.high` (log odds), `inclusion` (the share of replicates in which it is not 0)
-#'   and `selected`. The attribute `failed` counts the samples that could not be fitted, such as
+#'   `conf.low`, `conf.high` (log odds), `inclusion` (the share of replicates in which it is not 0),
+#'   `selected`, `method` (`"percentile"`, or `"exact"` if widened) and `penalty_only` (see
+#'   [confint()][confint.rarelogit_fit]). The attribute `failed` counts the samples that could not be fitted, such as
 #'   those without an event. [selected_terms()] names the terms with a selected column, and `plot()`
 #'   draws a forest plot.
 #' @references Doerken S, Avalos M, Lagarde E, Schumacher M (2019). Penalized logistic regression
@@ -38,7 +44,16 @@ select_bootstrap <- function(fit, replicates = 100, level = 0.95, seed = NULL) {
   check_number(level, "level", 0, 1, open = TRUE)
   procedure <- whole_procedure(fit)
   model <- procedure$model
-  request <- list(replicates = replicates, level = level, seed = resolve_seed(seed))
+  positions <- seq_along(model$names)
+  if (is_selected(fit)) {
+    kept <- unlist(named_columns(model, fit$model$names[slope_positions(fit)], "fit"))
+    positions <- c(if (model$intercept) 1L, kept + model$intercept)
+  }
+  spread <- function(values) replace(vector(mode(values), length(model$names)), positions, values)
+  request <- list(
+    replicates = replicates, level = level, seed = resolve_seed(seed),
+    coefficients = spread(fit$finite_coefficients)
+  )
   found <- call_rust(rust_bootstrap, model, procedure$recipe, request, label = "Bootstrapping")
   if (found$failed > 0L) {
     warn(
@@ -46,15 +61,12 @@ select_bootstrap <- function(fit, replicates = 100, level = 0.95, seed = NULL) {
       "left out.", kind = "replicates"
     )
   }
-  estimate <- unname(fit$coefficients)
-  if (is_selected(fit)) {
-    kept <- unlist(named_columns(model, fit$model$names[slope_positions(fit)], "fit"))
-    positions <- c(if (model$intercept) 1L, kept + model$intercept)
-    estimate <- replace(numeric(length(model$names)), positions, estimate)
-  }
+  own <- infer_coefficients(fit, seq_along(positions), level, "profile", NULL)
+  estimate <- spread(own$estimate)
   table <- data.frame(
     term = model$names, estimate = estimate, conf.low = found$lower, conf.high = found$upper,
-    inclusion = found$inclusion, selected = found$selected
+    inclusion = found$inclusion, selected = found$selected,
+    method = c("percentile", "exact")[1L + found$exact], penalty_only = spread(own$penalty_only)
   )
   table[is.na(estimate), c("conf.low", "conf.high")] <- NA
   slopes <- model$assign > 0L
@@ -82,11 +94,13 @@ whole_procedure <- function(fit) {
 
 #' @export
 selected_terms.rarelogit_bootstrap <- function(fit, ...) {
+  reject_arguments(...)
   unique(unname(attr(fit, "term_labels")[fit$term[fit$selected]]))
 }
 
 #' @export
 print.rarelogit_bootstrap <- function(x, digits = 3L, ...) {
+  reject_arguments(...)
   if (!is.null(attr(x, "level"))) {
     cat(sprintf(
       "%g%% percentile intervals (log odds) from %s\n", 100 * attr(x, "level"),
@@ -96,6 +110,8 @@ print.rarelogit_bootstrap <- function(x, digits = 3L, ...) {
   table <- as.data.frame(x)
   numbers <- vapply(table, is.double, NA)
   table[numbers] <- lapply(table[numbers], format_numbers, digits)
-  print(table, row.names = FALSE)
+  table[c("method", "penalty_only")] <- NULL
+  print(with_marks(table, x), row.names = FALSE)
+  print_notes(mark_notes(x))
   invisible(x)
 }

@@ -149,24 +149,31 @@ coefficient_columns <- function(estimate, error, each, by_wald, level) {
   )
 }
 
-# What sets each row of a table apart, in a word or two; "" for most.
-row_marks <- function(rows) {
-  marks <- c("", "exact", "penalty only", "exact, penalty only")
+# What sets each row of a table apart, in words or in letters; "" for most.
+row_marks <- function(rows, letters = FALSE) {
+  marks <- if (letters) c("E", "P", "EP") else c("exact", "penalty only", "exact, penalty only")
   count <- length(rows[[1L]])
   flag <- function(flags) if (length(flags) == count) flags %in% TRUE else logical(count)
-  marks[1L + flag(rows[["method"]] == "exact") + 2L * flag(rows[["penalty_only"]])]
+  c("", marks)[1L + flag(rows[["method"]] == "exact") + 2L * flag(rows[["penalty_only"]])]
 }
 
-# What those marks mean.
-mark_notes <- function(marks) {
+# A table for printing, with a last column of letters if any of its `rows` is marked.
+with_marks <- function(table, rows) {
+  marks <- row_marks(rows, letters = TRUE)
+  if (any(nzchar(marks))) cbind(table, " " = format(marks)) else table
+}
+
+# What those letters mean.
+mark_notes <- function(rows) {
+  marks <- row_marks(rows, letters = TRUE)
   c(
-    exact = if (any(startsWith(marks, "exact"))) {
-      "\"exact\" marks mid-p tests and limits from the data alone; see ?confint.rarelogit_fit."
+    exact = if (any(startsWith(marks, "E"))) {
+      "E marks exact (mid-p) inference, from the data alone; see ?confint.rarelogit_fit."
     },
-    penalty_only = if (any(endsWith(marks, "only"))) {
+    penalty_only = if (any(endsWith(marks, "P"))) {
       paste(
-        "\"penalty only\" marks estimates that come from the penalty, not the data: one side",
-        "expects under one event (or non-event) and has none. Do not report them as effects."
+        "P marks an estimate from the penalty only, not the data: one side expects under one",
+        "event (or non-event) and has none. Do not report it as an effect."
       )
     }
   )

@@ -92,10 +92,8 @@ print.rarelogit_summary <- function(x, digits = max(3L, getOption("digits") - 3L
     rownames(table), c("Estimate", "Std. error", limit_labels(x$level), "Chi-squared", "p")
   ))
   text[, "p"] <- format_p(table[, "p.value"], x$rows$log_p)
-  marks <- row_marks(x$rows)
-  text <- cbind(text, " " = format(marks))
-  computed <- c(colSums(!is.na(table)) > 0L, any(nzchar(marks)))
-  print(text[!is_zero, computed, drop = FALSE], quote = FALSE, right = TRUE, na.print = "NA")
+  text <- with_marks(text[, colSums(!is.na(table)) > 0L, drop = FALSE], x$rows)
+  print(text[!is_zero, , drop = FALSE], quote = FALSE, right = TRUE, na.print = "NA")
   if (any(is_zero)) writeLines(strwrap(paste("Zero:", list_some(rownames(table)[is_zero]))))
   test <- x$model_test
   writeLines(c(
@@ -108,7 +106,7 @@ print.rarelogit_summary <- function(x, digits = max(3L, getOption("digits") - 3L
     },
     sprintf("Deviance: %.2f", x$deviance)
   ))
-  print_notes(c(x$notes, mark_notes(marks)))
+  print_notes(c(x$notes, mark_notes(x$rows)))
   invisible(x)
 }
 

@@ -204,9 +204,10 @@ print.rarelogit_odds_ratios <- function(x, digits = 3L, ...) {
   if (nrow(x) == 0L) {
     writeLines("The model has no predictors.")
   } else {
-    print(format(x, digits), row.names = FALSE, right = FALSE)
+    table <- format(x, digits)
+    print(with_marks(table[names(table) != "Note"], x), row.names = FALSE, right = FALSE)
   }
-  print_notes(c(attr(x, "notes"), mark_notes(row_marks(x))))
+  print_notes(c(attr(x, "notes"), mark_notes(x)))
   invisible(x)
 }
 

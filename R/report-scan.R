@@ -96,7 +96,7 @@ print.rarelogit_scan <- function(x, top = 10, digits = 3L, ...) {
   )))
   if (nrow(best) > 0L) {
     cat("\n")
-    print(format_scan(best, digits), row.names = FALSE, right = FALSE)
+    print(with_marks(format_scan(best, digits), best), row.names = FALSE, right = FALSE)
   }
   if (nrow(tested) > nrow(best)) {
     cat("... and", format_count(nrow(tested) - nrow(best)), "more: see as.data.frame().\n")
@@ -106,7 +106,7 @@ print.rarelogit_scan <- function(x, top = 10, digits = 3L, ...) {
     if (length(statuses) > 0L) {
       paste0("Status other than \"ok\": ", toString(paste(statuses, names(statuses))), ".")
     },
-    mark_notes(row_marks(best))
+    mark_notes(best)
   ))
   invisible(x)
 }
@@ -122,7 +122,7 @@ format_scan <- function(rows, digits) {
     format_intervals(ratios, digits),
     p = format_p(rows$p.value, rows[["log_p"]]),
     "Adjusted p" = format_p(rows$p.adjusted),
-    Note = trimws(paste(row_marks(rows), status))
+    Status = status
   )
   names(columns)[4L] <- interval_title(ratios)
   list2DF(Filter(function(column) any(nzchar(column)), columns))

@@ -1,11 +1,11 @@
 //! Threads, progress and interruption.
 
 use std::cell::Cell;
-use std::panic::resume_unwind;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
-use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
-use std::thread;
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
 
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::memory;
@@ -111,8 +111,8 @@ impl<'a> Runner<'a> {
     }
 }
 
-/// Tasks start in index order, and none starts after one has failed. The threads live for one call,
-/// because a lasting pool hangs in a forked process. `None` if none can be started.
+/// Reports the failure with the lowest index. The pool lives for one call, because rayon's global
+/// pool hangs in a forked process. `None` if it cannot be started.
 fn map_in_pool<T: Send>(
     threads: usize,
     watcher: &Watcher,
@@ -122,44 +122,44 @@ fn map_in_pool<T: Send>(
     if !memory::has_room_for_threads(threads) {
         return None;
     }
-    let (stop, next, done) = (&AtomicBool::new(false), &AtomicUsize::new(0), &AtomicUsize::new(0));
-    let work = |_running: Sender<()>| {
-        memory::PEERS.set(threads);
-        let (worker, mut results) = (Runner(Role::Worker { stop }), Vec::new());
-        loop {
-            let index = next.fetch_add(1, Relaxed);
-            if index >= count {
-                memory::release_own_heap();
-                return results;
-            }
-            let result = worker.check().and_then(|()| task(index, &worker));
-            if result.is_err() {
-                next.store(count, Relaxed);
-            }
-            results.push((index, result));
-            done.fetch_add(1, Relaxed);
+    let (stop, done) = (&AtomicBool::new(false), &AtomicUsize::new(0));
+    let first_failure = &AtomicUsize::new(count);
+    let run = |index: usize| {
+        let worker = Runner(Role::Worker { stop });
+        let result = (index < first_failure.load(Relaxed)).then(|| worker.check().and_then(|()| task(index, &worker)))?;
+        if result.is_err() {
+            first_failure.fetch_min(index, Relaxed);
         }
+        done.fetch_add(1, Relaxed);
+        Some(result)
     };
-    let mut results: Vec<_> = thread::scope(|scope| {
-        // Nothing is sent: the channel closes when the last worker returns or panics.
-        let (running, all_done) = channel();
-        let start =
-            |running| thread::Builder::new().spawn_scoped(scope, move || work(running)).ok();
-        let workers: Vec<_> = std::iter::repeat_n(running, threads).map_while(start).collect();
-        while all_done.recv_timeout(POLL_INTERVAL) == Err(RecvTimeoutError::Timeout) {
-            watcher.progress.set(Progress { done: done.load(Relaxed), total: count });
-            if !stop.load(Relaxed) && watcher.poll().is_err() {
-                stop.store(true, Relaxed);
+    let supervise = |pool: &rayon::ThreadPool| {
+        pool.in_place_scope(|scope| {
+            let (sender, receiver) = channel::<Vec<Option<Result<T>>>>();
+            scope.spawn(move |_| {
+                let _ = sender.send((0..count).into_par_iter().with_max_len(1).map(run).collect());
+            });
+            loop {
+                match receiver.recv_timeout(POLL_INTERVAL) {
+                    Ok(results) if !stop.load(Relaxed) => return results.into_iter().flatten().collect(),
+                    Err(RecvTimeoutError::Timeout) => {
+                        watcher.progress.set(Progress { done: done.load(Relaxed), total: count });
+                        if !stop.load(Relaxed) && watcher.poll().is_err() {
+                            stop.store(true, Relaxed);
+                        }
+                    }
+                    // After a worker's panic, the scope resumes it here.
+                    _ => return Err(Error::Interrupted),
+                }
             }
-        }
-        let finished = workers.into_iter().map(|worker| worker.join());
-        finished.flat_map(|own| own.unwrap_or_else(|panic| resume_unwind(panic))).collect()
-    });
-    if stop.load(Relaxed) {
-        return Some(Err(Error::Interrupted));
-    }
-    results.sort_unstable_by_key(|(index, _)| *index);
-    (!results.is_empty()).then(|| results.into_iter().map(|(_, result)| result).collect())
+        })
+    };
+    let work = |thread: rayon::ThreadBuilder| {
+        memory::PEERS.set(threads);
+        thread.run();
+        memory::release_own_heap();
+    };
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build_scoped(work, supervise).ok()
 }
 
 #[cfg(test)]

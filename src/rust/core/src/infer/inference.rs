@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::coefficient::Coefficient;
-use super::exact::{ExactTest, HeldFit, HeldFits};
+use super::exact::{ExactTest, HeldFit, HeldFits, Unpenalised};
 use super::test::{Test, TestKind, TestMethod};
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
@@ -11,27 +11,13 @@ use crate::data::sample::Sample;
 use crate::penalty::Prior;
 use crate::solve::basis::FullRankModel;
 use crate::solve::fit::LikelihoodFit;
-use crate::solve::newton::{Goal, Maximum};
+use crate::solve::newton::Goal;
 
 pub struct Inference<'a> {
     pub fit: &'a LikelihoodFit<'a>,
     sample: &'a Sample<'a>,
     method: TestMethod,
     unpenalised: OnceLock<Result<Unpenalised<'a>>>,
-}
-
-/// The fit's model without its prior, and the fit's estimate as a starting point in it.
-struct Unpenalised<'a> {
-    model: FullRankModel<'a>,
-    origin: Maximum,
-}
-
-impl Unpenalised<'_> {
-    fn maximise(&self, held: &[(usize, f64)], goal: Goal, runner: &Runner) -> Result<Maximum> {
-        let constraints =
-            self.model.holding(held.iter().copied()).and(&self.model.held_constraints());
-        self.model.restricted_from(&self.origin, &constraints, goal, runner)
-    }
 }
 
 impl<'a> Inference<'a> {
@@ -106,8 +92,7 @@ impl<'a> Inference<'a> {
             let own = &self.fit.model;
             let model = FullRankModel::new(self.sample, &own.columns, &Prior::Flat, runner)?
                 .hold(&own.held);
-            let origin = Maximum::at(model.objective(), model.theta(&self.fit.coefficients()));
-            Ok(Unpenalised { model, origin })
+            Ok(Unpenalised::new(model, &self.fit.coefficients()))
         };
         self.unpenalised.get_or_init(build).as_ref().map_err(Error::clone)
     }
@@ -115,12 +100,6 @@ impl<'a> Inference<'a> {
 
 impl HeldFits for Inference<'_> {
     fn held_at(&self, column: usize, value: f64, runner: &Runner) -> Result<HeldFit> {
-        let unpenalised = self.unpenalised(runner)?;
-        // Only a prior determines an aliased column, so the data hold nothing on it.
-        if !unpenalised.model.is_free(column) {
-            return Ok(HeldFit::default());
-        }
-        let maximum = unpenalised.maximise(&[(column, value)], Goal::Position, runner)?;
-        Ok(HeldFit::new(&unpenalised.model, column, &maximum))
+        self.unpenalised(runner)?.held_at(column, value, runner)
     }
 }

@@ -7,8 +7,10 @@
 mod convolution;
 mod held;
 mod saddlepoint;
+mod unpenalised;
 
 pub use held::{Cell, HeldFit, Rows, Totals, invertible_information};
+pub use unpenalised::Unpenalised;
 
 use self::convolution::Convolution;
 use self::saddlepoint::{Saddlepoint, is_at_edge};

@@ -12,14 +12,26 @@ use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::matrix::linalg::{Cholesky, add_scaled, dot, largest_size};
 
+/// A diverging fit gains a unit of log odds a step, and has lost all its weight long before.
 const MAX_ITERATIONS: usize = 300;
+
+/// A step shortened a billionfold moves nothing.
 const MAX_HALVINGS: usize = 30;
 
 /// The first limit on a step. Columns lie in [-1, 1], so this is in log odds.
 const FIRST_RADIUS: f64 = 6.0;
 
+/// The relative error left in a position, which gives eight digits.
 const THETA_TOLERANCE: f64 = 5e-9;
+
+/// The gain left in a value. The last step is added to it, which leaves far less.
 const VALUE_TOLERANCE: f64 = 3e-7;
+
+/// Relative to the position, a step above this has not converged however little it gains.
+const LONG_STEP: f64 = 1e-3;
+
+/// Relative to the value, rounding in a sum over rows can hide a gain of this size.
+const STALLED_GAIN: f64 = 1e-9;
 
 /// A gain this small from a step that is still long means the supremum lies at infinity.
 const FLAT_GAIN: f64 = 1e-9;
@@ -101,10 +113,7 @@ impl Newton<'_> {
                 _ => None,
             };
             let Some((point, whole)) = improved else {
-                let at_rounding = gain.abs() < 1e-9 * (1.0 + iterate.point.value.abs())
-                    && iterate.point.value.is_finite();
-                let status =
-                    verdict.unwrap_or(if at_rounding { Status::Converged } else { Status::Failed });
+                let status = verdict.unwrap_or_else(|| self.verdict_on_stall(&iterate, gain, size));
                 let (mut theta, mut value) = (iterate.point.theta.clone(), iterate.point.value);
                 if verdict == Some(Status::Converged)
                     && (size < 0.01 || self.goal == Goal::Vicinity)
@@ -121,6 +130,21 @@ impl Newton<'_> {
             iterate = next;
         }
         unreachable!("the loop returns at the iteration limit")
+    }
+
+    /// The iteration has run out, or no step raises the value. That is convergence only if what
+    /// is left of the goal is rounding: a long step that gains nothing has not found a position.
+    fn verdict_on_stall(&self, iterate: &Iterate, gain: f64, size: f64) -> Status {
+        let value = iterate.point.value;
+        if !value.is_finite() || gain.abs() >= STALLED_GAIN * (1.0 + value.abs()) {
+            Status::Failed
+        } else if size <= LONG_STEP || self.goal == Goal::Value && !self.may_diverge() {
+            Status::Converged
+        } else if self.may_diverge() {
+            Status::Diverging
+        } else {
+            Status::Failed
+        }
     }
 
     fn may_diverge(&self) -> bool {
@@ -143,7 +167,7 @@ impl Newton<'_> {
         }
         // Relative to the value where weights are so small or large that it is.
         let unit = value.abs().clamp(1e-3, 1.0).max(1e-6 * value.abs());
-        let runs_away = size > 1e-3 || !iterate.point.information.factor.has_full_rank();
+        let runs_away = size > LONG_STEP || !iterate.point.information.factor.has_full_rank();
         if runs_away && self.may_diverge() {
             return (gain < FLAT_GAIN * unit).then_some(Status::Diverging);
         }
@@ -162,7 +186,7 @@ impl Newton<'_> {
         let along = |inverse: InverseHessian| {
             let mut step = inverse.apply(&iterate.gradient);
             self.constraints.confine(&mut step, |normal| inverse.apply(normal));
-            // Where the metric is nearly singular, rounding leaves the constraints.
+            // Where the curvature is nearly singular, rounding leaves the constraints.
             self.constraints.confine(&mut step, <[f64]>::to_vec);
             step
         };

@@ -1,0 +1,35 @@
+//! A model without its prior, which supplies the exact test's fits.
+
+use super::{HeldFit, HeldFits};
+use crate::base::error::Result;
+use crate::base::runner::Runner;
+use crate::solve::basis::FullRankModel;
+use crate::solve::newton::{Goal, Maximum};
+
+pub struct Unpenalised<'a> {
+    pub model: FullRankModel<'a>,
+    origin: Maximum,
+}
+
+impl<'a> Unpenalised<'a> {
+    /// `model` has a flat prior. Its fits start from `coefficients`, on the original scale.
+    pub fn new(model: FullRankModel<'a>, coefficients: &[f64]) -> Self {
+        Self { origin: Maximum::at(model.objective(), model.theta(coefficients)), model }
+    }
+
+    pub fn maximise(&self, held: &[(usize, f64)], goal: Goal, runner: &Runner) -> Result<Maximum> {
+        let constraints = self.model.holding(held.iter().copied()).and(&self.model.held_constraints());
+        self.model.restricted_from(&self.origin, &constraints, goal, runner)
+    }
+}
+
+impl HeldFits for Unpenalised<'_> {
+    fn held_at(&self, column: usize, value: f64, runner: &Runner) -> Result<HeldFit> {
+        // Only a prior determines an aliased column, so the data hold nothing on it.
+        if !self.model.is_free(column) {
+            return Ok(HeldFit::default());
+        }
+        let maximum = self.maximise(&[(column, value)], Goal::Position, runner)?;
+        Ok(HeldFit::new(&self.model, column, &maximum))
+    }
+}
