@@ -163,17 +163,18 @@ with_marks <- function(table, rows) {
   if (any(nzchar(marks))) cbind(table, " " = format(marks)) else table
 }
 
-# What those letters mean.
-mark_notes <- function(rows) {
+# What those marks mean.
+mark_notes <- function(rows, letters = TRUE) {
   marks <- row_marks(rows, letters = TRUE)
+  names <- if (letters) c("E", "P") else c("\"exact\"", "\"penalty only\"")
   c(
     exact = if (any(startsWith(marks, "E"))) {
-      "E marks exact (mid-p) inference, from the data alone; see ?confint.rarelogit_fit."
+      paste(names[1L], "marks exact (mid-p) inference from the data alone; see ?confint.rarelogit_fit.")
     },
     penalty_only = if (any(endsWith(marks, "P"))) {
       paste(
-        "P marks an estimate from the penalty only, not the data: one side expects under one",
-        "event (or non-event) and has none. Do not report it as an effect."
+        names[2L], "marks an estimate from the penalty only, not the data: one side expects under",
+        "one event (or non-event) and has none. Do not report it as an effect."
       )
     }
   )

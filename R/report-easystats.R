@@ -142,7 +142,7 @@ marked_terms <- function(fit, method) {
   terms <- split(found$term[nzchar(marks)], marks[nzchar(marks)])
   c(
     sprintf("Marked \"%s\": %s.", names(terms), vapply(terms, quote_names, "", Inf)),
-    mark_notes(marks)
+    mark_notes(found, letters = FALSE)
   )
 }
 

@@ -4,6 +4,7 @@ fitters <- list(
   firth = function(...) logit_firth(...),
   flic = function(...) logit_firth(..., correction = "flic"),
   flac = function(...) logit_firth(..., correction = "flac"),
+  logf = function(...) logit_logf(...),
   heuristic = function(...) logit_heuristic(...),
   ridge = function(...) logit_ridge(..., lambda = 0.02),
   lasso = function(...) logit_lasso(..., lambda = 0.01),

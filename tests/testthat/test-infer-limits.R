@@ -230,6 +230,17 @@ test_that("with scant information, no other branch of the profile reaches beyond
   }
 })
 
+test_that("limits enclose a branch on which all the coefficients are much larger", {
+  # Simulated studies, each with a point whose objective shows that it is in the confidence set.
+  for (study in readRDS(test_path("fixtures", "distant-branches.rds"))) {
+    fit <- suppressWarnings(logit_firth(study$x, study$y))
+    objective <- function(beta) plain_objective(beta, cbind(1, study$x), study$y, 0.5)
+    expect_lt(2 * (objective(coef(fit)) - objective(study$point)), qchisq(0.95, 1))
+    limits <- suppressWarnings(confint(fit, method = "profile"))
+    expect_true(all(limits[, 1] <= study$point & study$point <= limits[, 2] & is.finite(limits)))
+  }
+})
+
 test_that("profiles converge far from the estimate", {
   for (data in lapply(c(42, 141, 272), scant_data)) {
     curve <- profile(suppressWarnings(logit_firth(data$x, data$y)), points = 9)

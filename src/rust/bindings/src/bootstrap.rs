@@ -24,7 +24,8 @@ fn rust_bootstrap(model: List, recipe: List, request: List, host: List) -> Outco
     }
     let (found, widened) = host::run(host, |runner| {
         let mut found = bootstrap.run(&method, &sample, &mut rng, runner)?;
-        let widened = widen(&mut found.intervals, bootstrap.level, &method, coefficients, &sample, runner)?;
+        let widened =
+            widen(&mut found.intervals, bootstrap.level, &method, coefficients, &sample, runner)?;
         Ok((found, widened))
     })?;
     let intervals = || found.intervals.iter();

@@ -126,7 +126,8 @@ fn map_in_pool<T: Send>(
     let first_failure = &AtomicUsize::new(count);
     let run = |index: usize| {
         let worker = Runner(Role::Worker { stop });
-        let result = (index < first_failure.load(Relaxed)).then(|| worker.check().and_then(|()| task(index, &worker)))?;
+        let result = (index < first_failure.load(Relaxed))
+            .then(|| worker.check().and_then(|()| task(index, &worker)))?;
         if result.is_err() {
             first_failure.fetch_min(index, Relaxed);
         }
@@ -141,7 +142,9 @@ fn map_in_pool<T: Send>(
             });
             loop {
                 match receiver.recv_timeout(POLL_INTERVAL) {
-                    Ok(results) if !stop.load(Relaxed) => return results.into_iter().flatten().collect(),
+                    Ok(results) if !stop.load(Relaxed) => {
+                        return results.into_iter().flatten().collect();
+                    }
                     Err(RecvTimeoutError::Timeout) => {
                         watcher.progress.set(Progress { done: done.load(Relaxed), total: count });
                         if !stop.load(Relaxed) && watcher.poll().is_err() {

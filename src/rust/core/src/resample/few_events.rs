@@ -38,12 +38,20 @@ pub fn widen(
             Ok(None)
         } else if matches!(method, Method::ElasticNet(_) | Method::Boost(_)) {
             let data = alone(sample, coefficients, column)?;
-            exact_limits(&data.sample(), &[&coefficients[..first], &[0.0]].concat(), first, chi_squared, runner)
+            exact_limits(
+                &data.sample(),
+                &[&coefficients[..first], &[0.0]].concat(),
+                first,
+                chi_squared,
+                runner,
+            )
         } else {
             exact_limits(sample, coefficients, column, chi_squared, runner)
         }
     })?;
-    for (interval, [lower, upper]) in intervals.iter_mut().zip(&limits).filter_map(|(one, limits)| Some((one, (*limits)?))) {
+    for (interval, [lower, upper]) in
+        intervals.iter_mut().zip(&limits).filter_map(|(one, limits)| Some((one, (*limits)?)))
+    {
         (interval.lower, interval.upper) = (interval.lower.min(lower), interval.upper.max(upper));
     }
     Ok(limits.iter().map(Option::is_some).collect())
@@ -57,15 +65,21 @@ fn exact_limits(
     chi_squared: f64,
     runner: &Runner,
 ) -> Result<Option<[f64; 2]>> {
-    let is_used = |&other: &usize| other == column || coefficients[other] != 0.0 || other == 0 && sample.data.intercept;
+    let is_used = |&other: &usize| {
+        other == column || coefficients[other] != 0.0 || other == 0 && sample.data.intercept
+    };
     let columns: Vec<usize> = (0..coefficients.len()).filter(is_used).collect();
-    let source = Unpenalised::new(FullRankModel::new(sample, &columns, &Prior::Flat, runner)?, coefficients);
+    let source =
+        Unpenalised::new(FullRankModel::new(sample, &columns, &Prior::Flat, runner)?, coefficients);
     let null = source.held_at(column, 0.0, runner)?;
     if null.cells().iter().all(|cell| cell.observed >= FEWEST_FOR_PERCENTILES) {
         return Ok(None);
     }
     let test = ExactTest::new(&source, column, null)?;
-    Ok(Some([test.limit(Side::Lower, chi_squared, runner)?, test.limit(Side::Upper, chi_squared, runner)?]))
+    Ok(Some([
+        test.limit(Side::Lower, chi_squared, runner)?,
+        test.limit(Side::Upper, chi_squared, runner)?,
+    ]))
 }
 
 /// One column, with the other slopes as an offset: they may be too many to fit without a penalty.

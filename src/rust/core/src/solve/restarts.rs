@@ -25,11 +25,34 @@ const SCANT_INFORMATION: f64 = 3.0;
 /// `tau v h` times the likelihood's curvature. At 1 the objective can stop being concave.
 const STRONG_BEND: f64 = 0.5;
 
+/// The loosest few rows, or columns, hold nearly every other maximum, and each costs a fit.
 const ROWS_TRIED: usize = 4;
 
-/// The search goes on from this many maxima, highest first, and from none further below the best.
+/// The search goes on from this many maxima, highest first. Real data seldom have three.
 const MAX_EXPLORED: usize = 12;
-const DEEPEST_EXPLORED: f64 = 3.0;
+
+/// Two maxima are the same if their values, and their positions relative to their size, are this
+/// close. Both are far above the error of a converged fit.
+const SAME_VALUE: f64 = 1e-4;
+const SAME_POSITION: f64 = 0.02;
+
+/// A row with log odds beyond this is far out, and is tried near 1/2; others are tried on the
+/// other side.
+const FAR_OUT: f64 = 2.5;
+
+/// In log odds. A row pushed this much further out has lost its weight.
+const PUSH: f64 = 6.0;
+
+/// In standard errors. A column's coefficient moved this far has left its own maximum.
+const COLUMN_MOVE: f64 = 5.0;
+
+/// All coefficients times these bring many rows out, or in, together.
+const SCALES: [f64; 2] = [3.0, 0.3];
+
+/// Maxima far out lie a few times the length of the coefficients towards the fit without the prior,
+/// and never much beyond it.
+const OWN_LENGTHS: [f64; 2] = [1.5, 3.0];
+const FURTHEST_SHARE: f64 = 1.5;
 
 /// How widely to look for other maxima.
 #[derive(Clone, Copy)]
@@ -71,7 +94,6 @@ impl Newton<'_> {
         if self.objective.prior.tau().is_none() {
             return Ok(maxima);
         }
-        let rough = Self { goal: Goal::Value, ..*self };
         let mut explored = Vec::new();
         while explored.len() < MAX_EXPLORED {
             let by_value = |&a: &usize, &b: &usize| maxima[a].value.total_cmp(&maxima[b].value);
@@ -79,22 +101,23 @@ impl Newton<'_> {
             let Some(index) = open.max_by(by_value) else { break };
             let origin = &maxima[index];
             explored.push(index);
-            if maxima.iter().any(|other| other.value > origin.value + DEEPEST_EXPLORED) {
-                break;
+            let mut starts = self.other_starts(&origin.last, restarts);
+            if index == 0 && restarts.thorough && self.is_scant(&origin.last) {
+                starts.extend(self.towards_unpenalised(&origin.theta, runner)?);
             }
-            for start in self.other_starts(&origin.last, restarts) {
-                let found = rough.maximise_unless(
+            for start in starts {
+                let found = self.maximise_unless(
                     self.objective.at(start),
                     |point| maxima.iter().any(|known| is_below(point, known)),
                     runner,
                 )?;
                 let is_same = |known: &Maximum| {
                     let distance = largest_distance(&known.theta, &found.theta);
-                    (known.value - found.value).abs() < 1e-4
-                        && distance < 0.02 * (1.0 + largest_size(&known.theta))
+                    (known.value - found.value).abs() < SAME_VALUE
+                        && distance < SAME_POSITION * (1.0 + largest_size(&known.theta))
                 };
                 if found.status == Status::Converged && !maxima.iter().any(is_same) {
-                    maxima.push(self.maximise(self.objective.at(found.theta), runner)?);
+                    maxima.push(found);
                 }
             }
         }
@@ -105,6 +128,20 @@ impl Newton<'_> {
         };
         maxima.sort_by(|a, b| height(b).total_cmp(&height(a)));
         Ok(maxima)
+    }
+
+    /// Points on the way to the fit without the prior, where all the rows that are nearly separated
+    /// move out together. That fit may be infinitely far, so `theta` sets the scale.
+    fn towards_unpenalised(&self, theta: &[f64], runner: &Runner) -> Result<Vec<Vec<f64>>> {
+        let objective = self.objective.without_prior();
+        let newton = Newton { objective, constraints: self.constraints, goal: Goal::Value };
+        let way = difference(&newton.maximise(objective.at(theta.to_vec()), runner)?.theta, theta);
+        let own_length = (dot(theta, theta) / dot(&way, &way)).sqrt();
+        let [near, far] = OWN_LENGTHS.map(|lengths| (lengths * own_length).min(FURTHEST_SHARE));
+        let mut shares = vec![0.5, near, far];
+        shares.dedup();
+        let point = |share: f64| theta.iter().zip(&way).map(|(value, step)| value + share * step).collect();
+        Ok(shares.into_iter().map(point).collect())
     }
 
     fn other_starts(&self, iterate: &Iterate, restarts: Restarts) -> Vec<Vec<f64>> {
@@ -133,13 +170,14 @@ impl Newton<'_> {
             for (_, row) in loosest.into_iter().filter(|(variance, _)| *variance > 0.5 * LOOSE_ROW)
             {
                 let side = eta[row].signum();
-                targets.push((row, eta[row] + side * (6.0 + eta[row].abs())));
-                targets.push((row, if eta[row].abs() > 2.5 { side } else { -3.0 * side }));
+                targets.push((row, eta[row] + side * (PUSH + eta[row].abs())));
+                targets.push((row, if eta[row].abs() > FAR_OUT { side } else { -3.0 * side }));
             }
             for (variance, column) in
                 largest((0..theta.len()).map(|k| (variance(k), k)), ROWS_TRIED)
             {
-                let reach = if variance > LOOSE_COLUMN { &[5.0, -5.0][..] } else { &[] };
+                let reach =
+                    if variance > LOOSE_COLUMN { &[COLUMN_MOVE, -COLUMN_MOVE][..] } else { &[] };
                 starts.extend(
                     reach.iter().filter_map(|reach| moved(&unit(column), reach * variance.sqrt())),
                 );
@@ -153,7 +191,7 @@ impl Newton<'_> {
             && self.bends_strongly(iterate)
             && restarts.continuous.iter().any(is_loose)
         {
-            for scale in [3.0, 0.3] {
+            for scale in SCALES {
                 let mut start: Vec<f64> = theta.iter().map(|value| scale * value).collect();
                 self.constraints.project(&mut start, |normal| inverse.apply(normal));
                 starts.push(start);
@@ -185,12 +223,6 @@ impl Newton<'_> {
             variance > LOOSE_ROW * unexplained && unexplained > 1e-6 && counts.trials[row] > 0.0
         };
         let variances = iterate.variances.iter().copied().enumerate();
-        // No row is loose unless this holds, and it is tested without a branch.
-        let may_be_loose =
-            |(variance, weight): (&f64, &f64)| variance * (1.0 + LOOSE_ROW * weight) > LOOSE_ROW;
-        if !iterate.variances.iter().zip(weights).fold(false, |any, row| any | may_be_loose(row)) {
-            return Vec::new();
-        }
         let rows: Vec<(usize, f64)> =
             variances.filter(|&(row, variance)| is_loose(row, variance)).collect();
         if rows.is_empty() {
@@ -220,7 +252,10 @@ impl Newton<'_> {
 fn is_below(point: &Point, known: &Maximum) -> bool {
     let step = difference(&point.theta, &known.theta);
     let distance = dot(&step, &product(&known.last.point.information.matrix, &step));
-    distance < 0.5 && known.value - point.value > 0.15 * distance
+    // A quadratic falls by half the squared distance; the penalty can flatten it to a third of that.
+    const NEAR: f64 = 0.5;
+    const LEAST_FALL: f64 = 0.15;
+    distance < NEAR && known.value - point.value > LEAST_FALL * distance
 }
 
 fn largest<T>(keyed: impl Iterator<Item = (f64, T)>, count: usize) -> Vec<(f64, T)> {
@@ -249,13 +284,16 @@ impl LoneRow {
 
     /// The gain and position of a distant point that is nearly as good as the maximum at `eta`.
     fn rival(&self, eta: f64) -> Option<(f64, f64)> {
+        // The quadratic for the other rows is rough, so a rival may seem this much lower.
         const NEAR_ENOUGH: f64 = -1.5;
+        // In log odds. A nearer point lies on the same peak.
+        const DISTANT: f64 = 1.5;
         let pull = (self.own_part(eta + 1e-4) - self.own_part(eta - 1e-4)) / 2e-4;
         let preferred = eta - pull * self.free_variance;
         let objective =
             |at: f64| self.own_part(at) - (at - preferred).powi(2) / (2.0 * self.free_variance);
         let other = if eta.abs() > 4.0 { 2.0 * eta.signum() } else { preferred };
         let gain = objective(other) - objective(eta);
-        ((other - eta).abs() > 1.5 && gain > NEAR_ENOUGH).then_some((gain, other))
+        ((other - eta).abs() > DISTANT && gain > NEAR_ENOUGH).then_some((gain, other))
     }
 }

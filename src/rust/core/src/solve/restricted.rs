@@ -39,18 +39,8 @@ impl LikelihoodFit<'_> {
     ) -> Result<Maximum> {
         let newton = Newton { objective: self.model.objective(), constraints, goal };
         if self.thorough && newton.is_scant(&found.last) {
-            let unpenalised = Newton {
-                objective: newton.objective.without_prior(),
-                constraints,
-                goal: Goal::Value,
-            };
-            let far =
-                unpenalised.maximise(unpenalised.objective.at(found.theta.clone()), runner)?.theta;
-            let halfway =
-                far.iter().zip(&found.theta).map(|(far, near)| 0.5 * (far + near)).collect();
-            for start in
-                self.model.plain_starts(self.best(), constraints).into_iter().chain([halfway])
-            {
+            let predicted = predicted_start(self.best(), constraints);
+            for start in self.model.plain_starts(self.best(), constraints).into_iter().chain([predicted]) {
                 let other = newton.maximise(newton.objective.at(start), runner)?;
                 if other.status == Status::Converged && other.value > found.value + 1e-6 {
                     found = other;
@@ -96,11 +86,7 @@ impl FullRankModel<'_> {
     ) -> Result<Maximum> {
         let objective = self.objective();
         let newton = Newton { objective, constraints, goal };
-        let inverse = InverseHessian::plain(&origin.last.curvature().factor);
-        let mut theta = origin.theta.clone();
-        constraints.project(&mut theta, |normal| inverse.apply(normal));
-        // A singular metric cannot reach the constraints by itself.
-        constraints.project(&mut theta, <[f64]>::to_vec);
+        let theta = predicted_start(origin, constraints);
         let step = difference(&theta, &origin.theta);
         let expected_drop = 0.5
             * dot(&step, &crate::matrix::linalg::product(&origin.last.curvature().matrix, &step));
@@ -123,4 +109,14 @@ impl FullRankModel<'_> {
             theta
         })
     }
+}
+
+/// The maximum under the constraints of the quadratic about `origin`.
+fn predicted_start(origin: &Maximum, constraints: &Constraints) -> Vec<f64> {
+    let inverse = InverseHessian::plain(&origin.last.curvature().factor);
+    let mut theta = origin.theta.clone();
+    constraints.project(&mut theta, |normal| inverse.apply(normal));
+    // A singular curvature cannot reach the constraints by itself.
+    constraints.project(&mut theta, <[f64]>::to_vec);
+    theta
 }

@@ -18,7 +18,8 @@ impl<'a> Unpenalised<'a> {
     }
 
     pub fn maximise(&self, held: &[(usize, f64)], goal: Goal, runner: &Runner) -> Result<Maximum> {
-        let constraints = self.model.holding(held.iter().copied()).and(&self.model.held_constraints());
+        let constraints =
+            self.model.holding(held.iter().copied()).and(&self.model.held_constraints());
         self.model.restricted_from(&self.origin, &constraints, goal, runner)
     }
 }

@@ -17,6 +17,7 @@ use super::inference::Inference;
 use super::test::TestMethod;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
+use crate::data::sample::Sample;
 use crate::data::{Counts, Data, Input, Observation};
 use crate::likelihood::Binomial;
 use crate::matrix::column::Column;
@@ -101,37 +102,38 @@ struct Shared<'a> {
     null: NullFit<'a>,
     expansion: Option<Expansion>,
     weighted_rows: usize,
-    total: Totals,
 }
 
 impl Scan {
     /// `input` holds the covariates. An exposure is NaN where it is missing.
     pub fn run(&self, input: &Input, exposures: &[Column], runner: &Runner) -> Result<ScanResult> {
         exposures.iter().try_for_each(|column| column.check_shape(input.trials.len()))?;
-        let data = &Data::new(input)?;
+        let data = Data::new(input)?;
         let sample = data.sample();
-        let fit = LikelihoodMethod::new(self.prior.clone()).fit(&sample, None, runner)?;
-        let is_simple = fit.maxima.len() == 1
-            && fit.separation.is_none()
-            && (1..=WIDEST_EXPANSION).contains(&fit.theta().len());
-        let (cost, covariates) = (fit.refit_cost(), fit.model.columns.clone());
-        let null = NullFit::new(data, &fit, runner)?;
-        let shared = Shared {
-            scan: self,
-            input,
-            data,
-            expansion: is_simple.then(|| Expansion::new(fit.model.objective(), &fit.theta())),
-            weighted_rows: input.trials.iter().filter(|&&trials| trials > 0.0).count(),
-            total: null.totals(0..input.trials.len()),
-            null,
-            fit,
-        };
+        let shared = Shared::new(self, input, &sample, runner)?;
         let examine = |index: usize, runner: &Runner| shared.examine(&exposures[index], runner);
-        Ok(ScanResult { exposures: runner.map(exposures.len(), cost, examine)?, covariates })
+        let exposures = runner.map(exposures.len(), shared.fit.refit_cost(), examine)?;
+        Ok(ScanResult { exposures, covariates: shared.fit.model.columns.clone() })
     }
 }
 
-impl Shared<'_> {
+impl<'a> Shared<'a> {
+    fn new(scan: &'a Scan, input: &'a Input, sample: &'a Sample, runner: &Runner) -> Result<Self> {
+        let fit = LikelihoodMethod::new(scan.prior.clone()).fit(sample, None, runner)?;
+        let is_simple = fit.maxima.len() == 1
+            && fit.separation.is_none()
+            && (1..=WIDEST_EXPANSION).contains(&fit.theta().len());
+        Ok(Self {
+            scan,
+            input,
+            data: sample.data,
+            expansion: is_simple.then(|| Expansion::new(fit.model.objective(), &fit.theta())),
+            weighted_rows: input.trials.iter().filter(|&&trials| trials > 0.0).count(),
+            null: NullFit::new(sample.data, &fit, runner)?,
+            fit,
+        })
+    }
+
     fn examine(&self, column: &Column, runner: &Runner) -> Result<ExposureResult> {
         let mut exposure = Exposure { non_zero: Vec::new(), missing: Vec::new() };
         column.for_each_non_zero(|row, value| match self.input.trials[row] > 0.0 {
@@ -143,7 +145,7 @@ impl Shared<'_> {
         let values = || exposure.non_zero.iter().map(|entry| entry.1);
         let is_constant = values().all(|value| value == exposure.non_zero[0].1)
             && [0, known].contains(&values().len());
-        let mut used = self.total;
+        let mut used = self.null.all;
         used.add(-1.0, self.null.totals(exposure.missing.iter().copied()));
         let mut effect = if values().any(f64::is_infinite) {
             Err(Skipped::NonFinite)
@@ -151,7 +153,7 @@ impl Shared<'_> {
             Err(Skipped::TooFewRows)
         } else if is_constant {
             Err(Skipped::Constant)
-        } else if let Some(effect) = self.on_exposed_rows(&exposure, runner) {
+        } else if let Some(effect) = self.on_exposed_rows(&exposure, runner)? {
             Ok(effect)
         } else {
             match self.on_all_rows(&exposure, runner) {
@@ -168,13 +170,13 @@ impl Shared<'_> {
     }
 
     /// `None` where the expansion does not serve.
-    fn on_exposed_rows(&self, exposure: &Exposure, runner: &Runner) -> Option<Effect> {
-        let (expansion, shared) = (self.expansion.as_ref()?, &self.fit.model);
+    fn on_exposed_rows(&self, exposure: &Exposure, runner: &Runner) -> Result<Option<Effect>> {
+        let (Some(expansion), shared) = (&self.expansion, &self.fit.model) else { return Ok(None) };
         let (width, exposed) = (shared.design.width(), exposure.non_zero.len());
         let removed = exposed + exposure.missing.len();
         // Leaving rows out moves the fit by about this much.
         if (removed * width) as f64 > expansion.reach * self.weighted_rows as f64 {
-            return None;
+            return Ok(None);
         }
         let units: Vec<Observation> =
             exposure.removed().map(|row| self.data.observations[row]).collect();
@@ -201,12 +203,15 @@ impl Shared<'_> {
             expansion.replacing(Objective::unpenalised(&removed.0, &removed.1), explicit.1),
         );
         let model = shared.extended(explicit.0, likelihood.clone(), &self.scan.prior, scale);
-        let fit =
-            LikelihoodFit::maximise(model, Some(&self.start()), Goal::Position, runner).ok()?;
         let source = FromExposedRows { null: &self.null, exposure, covariates: &covariates };
-        let effect =
-            (!likelihood.has_strayed()).then(|| self.effect(&fit, &source, runner).ok())?;
-        effect.filter(|_| !likelihood.has_strayed())
+        let effect = LikelihoodFit::maximise(model, Some(&self.start()), Goal::Position, runner)
+            .and_then(|fit| {
+                (!likelihood.has_strayed()).then(|| self.effect(&fit, &source, runner)).transpose()
+            });
+        match effect {
+            Err(Error::NotConverged) => Ok(None),
+            effect => Ok(effect?.filter(|_| !likelihood.has_strayed())),
+        }
     }
 
     /// `None` if the covariates determine the exposure.
@@ -254,5 +259,57 @@ impl Shared<'_> {
             report,
             caveat: caveats.into_iter().find_map(|(applies, caveat)| applies.then_some(caveat)),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::base::random::stream;
+    use crate::likelihood::logistic::expit;
+    use crate::penalty::LogF;
+
+    #[test]
+    fn the_expansion_serves_rare_exposures_and_agrees_with_all_rows() {
+        let (rng, runner) = (&mut stream(1, &[]), &Runner::sequential());
+        let age: Vec<f64> = (0..20_000).map(|_| rng.random_range(-2.0..2.0)).collect();
+        let events = Vec::from_iter(
+            age.iter().map(|age| f64::from(rng.random_bool(expit(0.4 * age - 3.0)))),
+        );
+        let trials = vec![1.0; age.len()];
+        let input = Input {
+            columns: vec![Column::Real(&age)],
+            intercept: true,
+            events: &events,
+            trials: &trials,
+            offset: None,
+        };
+        let data = Data::new(&input).unwrap();
+        let sample = data.sample();
+        let request = Request { test: true, chi_squared: Some(3.84) };
+        let figures = |effect: Option<Effect>| {
+            let Effect { estimate, report, .. } = effect.expect("the route serves");
+            let [lower, upper] = report.limits.unwrap().map(|limit| limit.value.clamp(-50.0, 50.0));
+            [estimate, lower, upper, report.test.unwrap().statistic]
+        };
+        for prior in [Prior::with_tau(0.5), Prior::LogF(LogF::on_slopes(1.0, 2))] {
+            let scan = Scan { prior, method: TestMethod::Auto, request };
+            let shared = Shared::new(&scan, &input, &sample, runner).unwrap();
+            let first = |count: usize| Exposure {
+                non_zero: (0..count).map(|row| (row, 1.0)).collect(),
+                missing: Vec::new(),
+            };
+            for exposure in [1, 4, 60].map(first) {
+                let expanded = figures(shared.on_exposed_rows(&exposure, runner).unwrap());
+                let whole = figures(shared.on_all_rows(&exposure, runner).unwrap());
+                assert!(
+                    expanded.iter().zip(whole).all(|(a, b)| (a - b).abs() < 1e-3),
+                    "{expanded:?} {whole:?}"
+                );
+            }
+            assert!(shared.on_exposed_rows(&first(10_000), runner).unwrap().is_none());
+        }
     }
 }

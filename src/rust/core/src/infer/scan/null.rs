@@ -19,7 +19,7 @@ pub(super) struct NullFit<'a> {
     data: &'a Data,
     log_odds: Vec<f64>,
     risks: Vec<f64>,
-    all: Totals,
+    pub all: Totals,
     /// In the coordinates of the covariates' penalised fit.
     information: Cholesky,
 }
