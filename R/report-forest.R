@@ -54,6 +54,10 @@ plot.rarelogit_comparison <- function(x, terms = NULL, limits = NULL, max_terms 
   }
   rows <- as.data.frame(x)[x$term %in% terms & !is.na(x$estimate), ]
   if (nrow(rows) == 0L) abort("There is no odds ratio to draw.")
+  comparison_plot(rows, terms, limits, caption)
+}
+
+comparison_plot <- function(rows, terms, limits, caption) {
   rows$method <- factor(rows$method, unique(rows$method))
   count <- nlevels(rows$method)
   terms <- rev(unique(terms))

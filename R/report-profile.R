@@ -6,6 +6,10 @@ plot.rarelogit_profile <- function(x, ...) {
   if (is.null(attr(x, "limits"))) {
     abort("`x` has lost its limits. Choose coefficients with `profile(fit, parm = )`.")
   }
+  profile_plot(x)
+}
+
+profile_plot <- function(x) {
   terms <- unique(x$term)
   as_panel <- function(term) factor(term, terms, without_backticks(terms))
   limits <- attr(x, "limits")

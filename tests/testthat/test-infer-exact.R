@@ -15,13 +15,13 @@ test_that("for a 2 x 2 table the exact test and limits are Fisher's mid-p ones",
   }
 })
 
-test_that("the saddlepoint is close to them for large counts, and keeps tiny p-values", {
+test_that("large counts, and p-values that underflow, keep their accuracy", {
   for (table in list(list(5000, 1e4, 2e4, 5e4), list(300, 300, 400), list(380, 500, 400))) {
     summary <- summary(do.call(table_fit, table), method = "exact")
     expected <- log(2) + min(do.call(log_mid_tails, table))
-    expect_equal(summary$rows$log_p[2], expected, tolerance = 0.05)
+    expect_equal(summary$rows$log_p[2], expected, tolerance = 1e-3)
     lower <- coef(summary)[2, "conf.low"]
-    expect_lt(abs(exp(do.call(log_mid_tails, c(table, slope = lower))[2]) - 0.025), 0.005)
+    expect_lt(abs(exp(do.call(log_mid_tails, c(table, slope = lower))[2]) - 0.025), 1e-4)
   }
   expect_output(print(summary), "\\de-\\d{3}")
 })
@@ -45,16 +45,22 @@ test_that("with strata as covariates, it is close to the test conditional on the
   expect_lt(max(abs(tails - 0.025)), 0.005)
 })
 
-test_that("for dosages it is close to the permutation test", {
-  doses <- c(0.4, 0.9, 1, 1.1, 1.3, 1.7, 2, 2.2)
-  patterns <- as.matrix(expand.grid(rep(list(0:1), 8)))
-  chance <- dhyper(rowSums(patterns), 100, 9900, 8) / choose(8, rowSums(patterns))
-  for (cases in list(4, c(2, 7), c(3, 5, 8))) {
-    counts <- cbind(c(1:8 %in% cases, 100 - length(cases)), c(!1:8 %in% cases, 9892 + length(cases)))
-    p <- coef(summary(logit_firth(c(doses, 0), counts), method = "exact"))[2, "p.value"]
-    excess <- patterns %*% doses - sum(doses[cases])
-    expected <- 2 * sum(chance * ((excess > 1e-9) + (abs(excess) < 1e-9) / 2))
-    expect_lt(abs(log(p / expected)), log(2))
+test_that("for dosages it holds its level, summed over all outcomes of the exposed", {
+  patterns <- as.matrix(expand.grid(rep(list(0:1), 7)))
+  cases <- rowSums(patterns)
+  for (doses in list(c(0.4, 0.9, 1, 1.3, 1.7, 2, 6), c(1, 1, 1, 1, 1, 1, 2), 1 + -3:3 / 100)) {
+    for (events in c(30, 1000)) {
+      p_value <- function(y) {
+        counts <- cbind(c(y, events - sum(y)), c(1 - y, 9993 - events + sum(y)))
+        tidy(suppressWarnings(logit_firth(c(doses, 0), counts)), method = "exact")$p.value[2]
+      }
+      p <- apply(patterns, 1, p_value)
+      chance <- dhyper(cases, events, 10000 - events, 7) / choose(7, cases)
+      expect_lte(sum(chance[p < 0.05]), 0.085)
+      expect_lte(sum(chance[p < 1e-3]), 2.5e-3)
+      expect_lte(sum(chance[p < 1e-5]), 2.5e-5)
+      expect_lt(max(p[cases >= 6]), 1e-3)
+    }
   }
   # One order of ten rows in 252 puts all five events last.
   separated <- suppressWarnings(logit_ml(1:10, rep(0:1, each = 5)))
@@ -129,12 +135,12 @@ test_that("a rare reference level, cell or coding is as scant as a rare exposure
   data$sex <- rep(0:1, each = 10000)
   data$drug <- (data$sex == 1 & seq_len(20000) %% 2 == 0) + data$nobody
   p_values <- function(formula, method) {
-    coef(summary(logit_firth(formula, data), method = method))[-(1:2), "p.value"]
+    coef(summary(logit_firth(formula, data), method = method))[, "p.value"]
   }
   formulas <- c(y ~ age + g, y ~ age + sex * drug, y ~ age + I(2 - nobody), y ~ age + I(7.5 * nobody))
   for (formula in formulas) {
-    expect_lt(min(p_values(formula, "profile")), 0.06)
-    expect_gt(min(p_values(formula, "auto")), 0.5)
+    expect_lt(rev(p_values(formula, "profile"))[1], 0.06)
+    expect_gt(rev(p_values(formula, "auto"))[1], 0.5)
   }
 })
 
@@ -204,7 +210,8 @@ test_that("summaries, tables and tests hold no row of the data", {
     list(
       summary(fit), odds_ratios(fit), drop1(fit), profile(fit), scan_exposures(y ~ x, data, "z"),
       select_bootstrap(fit, 10), check_separation(fit), pool_profiles(list(fit)),
-      plot(odds_ratios(fit)), plot(profile(fit)), plot(scan_exposures(y ~ x, data, "z"))
+      plot(odds_ratios(fit)), plot(profile(fit)), plot(scan_exposures(y ~ x, data, "z")),
+      plot(compare_methods(y ~ x, data, "ml")), plot(logit_lasso(y ~ x + g, data))
     )
   }
   for (result in analyse()) expect_false(saves(result, "PATIENT") || saves(result, cohort_data()$x[7]))

@@ -140,7 +140,8 @@ impl Newton<'_> {
         let [near, far] = OWN_LENGTHS.map(|lengths| (lengths * own_length).min(FURTHEST_SHARE));
         let mut shares = vec![0.5, near, far];
         shares.dedup();
-        let point = |share: f64| theta.iter().zip(&way).map(|(value, step)| value + share * step).collect();
+        let point =
+            |share: f64| theta.iter().zip(&way).map(|(value, step)| value + share * step).collect();
         Ok(shares.into_iter().map(point).collect())
     }
 

@@ -40,7 +40,9 @@ impl LikelihoodFit<'_> {
         let newton = Newton { objective: self.model.objective(), constraints, goal };
         if self.thorough && newton.is_scant(&found.last) {
             let predicted = predicted_start(self.best(), constraints);
-            for start in self.model.plain_starts(self.best(), constraints).into_iter().chain([predicted]) {
+            for start in
+                self.model.plain_starts(self.best(), constraints).into_iter().chain([predicted])
+            {
                 let other = newton.maximise(newton.objective.at(start), runner)?;
                 if other.status == Status::Converged && other.value > found.value + 1e-6 {
                     found = other;

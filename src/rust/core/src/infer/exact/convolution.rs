@@ -8,13 +8,14 @@ use libm::lgamma;
 
 use super::held::{HeldFit, Totals};
 use crate::infer::test::normal_deviate;
+use crate::likelihood::logistic::logit;
 use crate::matrix::linalg::add_scaled;
 
 /// Multiplications beyond which the saddlepoint is used. Counts are then large, so it is as good.
 const MOST_WORK: f64 = 1e7;
 
-/// An observed count less likely than this is near underflow, and is left to the saddlepoint too.
-const LEAST_PROBABILITY: f64 = 1e-200;
+/// The logarithm of a chance that is near underflow.
+const LEAST_LOG_CHANCE: f64 = -500.0;
 
 pub struct Convolution {
     /// Of the counts from 0, up to a constant.
@@ -45,13 +46,22 @@ impl Convolution {
         if fit.exposed().map(|(_, row)| row.trials.min(length)).sum::<f64>() * length > MOST_WORK {
             return None;
         }
-        let probabilities = convolve(fit, sign, length as usize);
         let observed_count = observed.round() as usize;
-        if probabilities[observed_count] < LEAST_PROBABILITY {
+        let mut log_weights = log_chances(fit, sign, 0.0, length as usize);
+        if log_weights[observed_count] < LEAST_LOG_CHANCE {
+            // The far tail comes from risks that make the observed count a likely one.
+            let tilt =
+                logit((observed + 0.5) / (exposed.trials + 1.0)) - logit(expected / exposed.trials);
+            for (near, far) in
+                log_weights.iter_mut().zip(log_chances(fit, sign, tilt, length as usize))
+            {
+                *near = if *near < LEAST_LOG_CHANCE { far } else { *near };
+            }
+        }
+        if !log_weights[observed_count].is_finite() {
             return None;
         }
 
-        let mut log_weights: Vec<f64> = probabilities.into_iter().map(f64::ln).collect();
         let mut lost_precision = dose * dose / fit.information - exposed.variance.recip();
         if fit.has_fixed_total {
             let (trials, (rest, mean)) = (fit.unexposed.trials, counted(fit.unexposed));
@@ -93,14 +103,19 @@ impl Convolution {
     }
 }
 
-/// The chances of 0, 1, ... events among the exposed, or if `sign` is -1 of non-events.
-fn convolve(fit: &HeldFit, sign: f64, length: usize) -> Vec<f64> {
-    let (mut chances, mut next) = (vec![0.0; length], vec![0.0; length]);
+/// Of 0, 1, ... events among the exposed, or if `sign` is -1 of non-events. The sum is taken at log
+/// odds raised by `tilt`, which changes only where it underflows.
+fn log_chances(fit: &HeldFit, sign: f64, tilt: f64, length: usize) -> Vec<f64> {
+    let log_of_none = |log_odds: f64| -log_odds.max(0.0) - (-log_odds.abs()).exp().ln_1p();
+    let (mut chances, mut next, mut log_scale) = (vec![0.0; length], vec![0.0; length], 0.0);
     chances[0] = 1.0;
     let rows = fit.rows.doses.iter().zip(&fit.rows.log_odds).zip(&fit.rows.trials);
     for ((_, log_odds), trials) in rows.filter(|((dose, _), _)| **dose != 0.0) {
-        let (log_odds, trials) = (sign * log_odds, trials.round());
-        let mut log_chance = -trials * (log_odds.max(0.0) + (-log_odds.abs()).exp().ln_1p());
+        let (log_odds, trials) = (sign * log_odds + tilt, trials.round());
+        let mut log_chance = trials * log_of_none(log_odds);
+        if tilt != 0.0 {
+            log_scale += trials * log_of_none(log_odds - tilt) - log_chance;
+        }
         next.fill(0.0);
         for count in 0..length.min(trials as usize + 1) {
             if count > 0 {
@@ -111,6 +126,10 @@ fn convolve(fit: &HeldFit, sign: f64, length: usize) -> Vec<f64> {
         std::mem::swap(&mut chances, &mut next);
     }
     chances
+        .iter()
+        .zip(0..)
+        .map(|(chance, count)| chance.ln() + log_scale - tilt * f64::from(count))
+        .collect()
 }
 
 /// The logarithm of a sum, from the logarithms of its terms.

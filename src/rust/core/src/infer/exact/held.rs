@@ -7,7 +7,8 @@ use crate::solve::basis::FullRankModel;
 use crate::solve::newton::Maximum;
 
 /// Below this many expected events or non-events, half an event from a prior is itself significant.
-const SCANT: f64 = 1.0;
+/// Exactly 1 is not scant, however it is rounded.
+const SCANT: f64 = 1.0 - 1e-6;
 
 /// One large dose can hide a scant side behind many small ones. It counts as such where Kish's
 /// effective number of expected events is below this, since one event is then significant.

@@ -2,7 +2,7 @@
 //!
 //! The score of the adjusted column is a sum over independent rows. Those not listed hold little of
 //! its variance, and count as normal. The deviate is Barndorff-Nielsen's `r + ln(q / r) / r`, with
-//! the form of `q` that gives a count's mid-p value.
+//! the form of `q` that gives a count's mid-p value as far as the score behaves like a count.
 
 use std::f64::consts::{LN_2, TAU};
 
@@ -34,8 +34,14 @@ pub struct Inside {
     position: f64,
     log_likelihood: f64,
     information: f64,
-    /// What one event typically adds to the score there.
+    lattice: Lattice,
+}
+
+/// How nearly the score keeps to multiples of one step.
+struct Lattice {
     step: f64,
+    /// The size of its characteristic function there: 1 for a count, 0 for a smooth score.
+    share: f64,
 }
 
 impl Saddlepoint {
@@ -55,7 +61,7 @@ impl Saddlepoint {
             position,
             log_likelihood: log_likelihood(&fit.rows, rest, position),
             information: derivatives(&fit.rows, position).1 + rest.1,
-            step: step_at(&fit.rows, position).min(fit.typical_dose()),
+            lattice: Lattice::at(&fit.rows, position),
         }))
     }
 
@@ -72,9 +78,9 @@ impl Saddlepoint {
         if fall < 1e-10 {
             return 0.0;
         }
-        let wald = 2.0 / inside.step
-            * (0.5 * inside.step * distance.abs()).tanh()
-            * inside.information.sqrt();
+        let (Lattice { step, share }, size) = (&inside.lattice, distance.abs());
+        let of_count = 2.0 / step * (0.5 * step * size).tanh();
+        let wald = inside.information.sqrt() / (share / of_count + (1.0 - share) / size);
         // Chernoff's bound on the tail.
         let least = normal_deviate(-fall).max(0.0);
         let corrected = root + (wald / root).ln() / root;
@@ -103,10 +109,24 @@ fn derivatives(rows: &Rows, change: f64) -> (f64, f64) {
     })
 }
 
-fn step_at(rows: &Rows, change: f64) -> f64 {
-    let mut moved = HeldFit { rows: rows.clone(), ..HeldFit::default() };
-    probabilities(&shifted(rows, &rows.adjusted, change), &mut moved.rows.risks);
-    moved.typical_dose()
+impl Lattice {
+    /// The step is the median dose, weighted by its information at the saddlepoint.
+    fn at(rows: &Rows, change: f64) -> Self {
+        let mut moved = HeldFit { rows: rows.clone(), ..HeldFit::default() };
+        probabilities(&shifted(rows, &rows.adjusted, change), &mut moved.rows.risks);
+        let mut doses =
+            Vec::from_iter(moved.exposed().map(|(dose, row)| (dose.abs(), row.variance)));
+        doses.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let mut above = 0.5 * moved.moment(2).variance;
+        let median = doses.iter().find(|(dose, variance)| {
+            above -= dose * dose * variance;
+            above <= 0.0
+        });
+        let step = median.map_or(1.0, |row| row.0);
+        let spread: f64 =
+            doses.iter().map(|(dose, variance)| variance * (1.0 - (TAU * dose / step).cos())).sum();
+        Self { step, share: (-spread).exp() }
+    }
 }
 
 fn log_likelihood(rows: &Rows, rest: (f64, f64), change: f64) -> f64 {
