@@ -126,7 +126,7 @@ run_steps <- function(object, start, select, steps, trace, printwork) {
   fit <- refit_like(object, state, start$settings$pl)
   selection$model <- shelve(selection$model)
   selection$is_first <- is.null(start[["selection"]] %||% start[["stepwise"]])
-  fit$rarelogit$selection <- selection
+  fit$rarelogit$selection <- selection[names(selection) != "result"]
   stored_logistf(fit)
 }
 

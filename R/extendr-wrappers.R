@@ -17,6 +17,7 @@ rust_glmnet <- function(model, recipe, host) .Call(wrap__rust_glmnet, model, rec
 rust_glmnet_measure <- function(request) .Call(wrap__rust_glmnet_measure, request)
 rust_glmnet_interpolate <- function(path, lambda, at) .Call(wrap__rust_glmnet_interpolate, path, lambda, at)
 rust_fingerprint <- function(vectors) .Call(wrap__rust_fingerprint, vectors)
+rust_in_cone <- function(edges, targets, host) .Call(wrap__rust_in_cone, edges, targets, host)
 rust_infer <- function(model, recipe, request, host) .Call(wrap__rust_infer, model, recipe, request, host)
 rust_precision <- function(model, recipe, coefficients, tau, host) .Call(wrap__rust_precision, model, recipe, coefficients, tau, host)
 rust_profile <- function(model, recipe, request, host) .Call(wrap__rust_profile, model, recipe, request, host)

@@ -8,8 +8,7 @@
 # ML, Firth and heuristic fits also hold `estimable` (positions of coefficients) and, if separated,
 # `divergence`: the direction in which the coefficients run off, scaled so that the linear
 # predictor of each separated row moves by at least 1.
-fit_model <- function(model, recipe, call = NULL) {
-  result <- call_rust(rust_fit, model, recipe)
+fit_model <- function(model, recipe, call = NULL, result = call_rust(rust_fit, model, recipe)) {
   coefficients <- result$coefficients
   names(coefficients) <- model$names
   fit <- list(

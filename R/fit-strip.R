@@ -73,7 +73,8 @@ strip_model <- function(model) {
 
 environment_without_rows <- function(code, env, model) {
   objects <- workspace_objects(code, names(model$data), env)
-  small <- small_environment(Filter(\(value) !is_per_row(value, model$n_given), objects), env)
+  kept <- Filter(function(value) !is_per_row(value, model$n_given), objects)
+  small <- small_environment(kept, env)
   seen <- list()
   holds_rows <- function(value) {
     if (is.function(value)) value <- environment(value)
@@ -87,7 +88,7 @@ environment_without_rows <- function(code, env, model) {
     seen <<- c(seen, value)
     is_new && holds_rows(c(as.list(value, all.names = TRUE), parent.env(value)))
   }
-  holders <- Filter(function(name) holds_rows(get0(name, small, inherits = FALSE)), names(objects))
+  holders <- Filter(function(name) holds_rows(small[[name]]), names(kept))
   if (length(holders) > 0L) {
     abort(
       "The formula uses ", quote_names(holders), ", which holds rows of the data. ",

@@ -44,11 +44,7 @@ select_bootstrap <- function(fit, replicates = 100, level = 0.95, seed = NULL) {
   check_number(level, "level", 0, 1, open = TRUE)
   procedure <- whole_procedure(fit)
   model <- procedure$model
-  positions <- seq_along(model$names)
-  if (is_selected(fit)) {
-    kept <- unlist(named_columns(model, fit$model$names[slope_positions(fit)], "fit"))
-    positions <- c(if (model$intercept) 1L, kept + model$intercept)
-  }
+  positions <- if (is_selected(fit)) positions_within(model, fit$model) else seq_along(model$names)
   spread <- function(values) replace(vector(mode(values), length(model$names)), positions, values)
   request <- list(
     replicates = replicates, level = level, seed = resolve_seed(seed),

@@ -62,7 +62,8 @@ select_terms <- function(fit, model, direction, threshold, fixed, method) {
   call <- stats::getCall(fit)
   if (!is.null(call) && !is.null(reduced$terms)) call$formula <- stats::formula(reduced$terms)
   columns <- reduced$names[reduced$assign > 0L]
-  selected <- fit_model(reduced, recipe_for_columns(fit$recipe, columns), call)
+  result <- narrowed_result(selection$result, positions_within(model, reduced))
+  selected <- fit_model(reduced, recipe_for_columns(fit$recipe, columns), call, result)
   with_selection(selected, c(selection, is_first = !is_selected(fit)))
 }
 
@@ -77,12 +78,31 @@ run_selection <- function(recipe, model, direction, threshold, fixed, method, ..
     columns = unname(split(seq_along(assign), factor(assign, seq_along(margins)))),
     fixed = as.integer(union(fixed, unlist(margins[fixed]))), ...
   )
-  details <- call_rust(rust_fit, model, recipe, label = "Selecting")$details
+  result <- call_rust(rust_fit, model, recipe, label = "Selecting")
+  details <- result$details
   list(
     direction = direction, threshold = threshold,
     steps = step_table(details$steps, model, direction),
-    model = model, recipe = recipe, included = details$included
+    model = model, recipe = recipe, included = details$included, result = result
   )
+}
+
+# Where the coefficients of a `reduced` model stand among those of the `model` that it came from.
+positions_within <- function(model, reduced) {
+  slopes <- unlist(named_columns(model, reduced$names[reduced$assign > 0L], "fit"))
+  c(if (model$intercept) 1L, slopes + model$intercept)
+}
+
+# Rust's result for all columns, as that of the model with only those at `positions`.
+narrowed_result <- function(result, positions) {
+  estimate <- result$details$estimate
+  estimate$estimable <- which(positions %in% estimate$estimable)
+  if (!is.null(estimate$separation)) {
+    estimate$separation$direction <- estimate$separation$direction[positions]
+  }
+  result$coefficients <- result$coefficients[positions]
+  result$details$estimate <- estimate
+  result
 }
 
 check_same_columns <- function(selection, reduced) {
@@ -95,7 +115,7 @@ check_same_columns <- function(selection, reduced) {
 }
 
 with_selection <- function(fit, selection) {
-  fit$selection <- selection
+  fit$selection <- selection[names(selection) != "result"]
   class(fit) <- c("rarelogit_selected", class(fit))
   fit
 }

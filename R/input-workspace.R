@@ -93,9 +93,27 @@ portable <- function(value, outer = list()) {
   copy <- rlang::zap_srcref(value)
   environment(copy) <- new.env(parent = topenv(environment(value), NULL))
   objects <- workspace_objects(code, NULL, environment(value))
+  for (name in names(Filter(is.data.frame, objects))) {
+    objects[[name]] <- used_columns(objects[[name]], name, code)
+  }
   outer <- c(outer, list(list(value = value, copy = copy)))
   list2env(lapply(objects, portable, outer), environment(copy))
   copy
+}
+
+# The columns of the data frame called `name`, if `code` reads it only as `name$column`.
+used_columns <- function(frame, name, code) {
+  fields <- function(code) {
+    if (rlang::is_call(code, "$") && identical(code[[2L]], as.symbol(name))) {
+      return(as.character(code[[3L]]))
+    }
+    if (is.call(code) || is.pairlist(code)) {
+      return(unlist(lapply(as.list(code), fields)))
+    }
+    if (identical(code, as.symbol(name))) NA
+  }
+  used <- unique(fields(code))
+  if (all(used %in% names(frame))) .subset(frame, used) else frame
 }
 
 # Whether `value` has, or holds anything that has, a value for each of `n` rows.

@@ -50,8 +50,8 @@ augmented data. FLIC's slopes have Firth's limits, and its intercept has Wald li
 maximum likelihood, and asks how unusual the number of events among the exposed is. The p-value
 is twice the smaller tail, with half the probability of the observed number in each tail (mid-p).
 The limits are the values that this test does not reject. For a 2 x 2 table these are the mid-p
-values of Fisher's test. With covariates or dosages they are close approximations. If no exposed
-person has an event, the lower limit is \code{-Inf}.
+values of Fisher's test. With covariates they are close approximations, and with a few
+unequal doses cautious ones. If no exposed person has an event, the lower limit is \code{-Inf}.
 
 \strong{\code{"auto"}}, the default, is the profile with two exceptions, which get the exact test and
 limits:

@@ -15,8 +15,8 @@ fitters <- list(
 )
 
 # Runs `check(fitter)` for every estimator, as a test of its own.
-test_each_fitter <- function(description, check) {
-  for (name in names(fitters)) {
+test_each_fitter <- function(description, check, except = NULL) {
+  for (name in setdiff(names(fitters), except)) {
     testthat::test_that(paste0(name, ": ", description), {
       check(fitters[[name]])
     })

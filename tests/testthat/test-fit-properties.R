@@ -17,7 +17,8 @@ test_each_fitter("the order of rows and columns does not matter", function(fitte
   }
 })
 
-test_each_fitter("units and origin do not matter", function(fitter) {
+# The log-F prior is on the odds ratio per unit, so units are part of the model.
+test_each_fitter("units and origin do not matter", except = "logf", function(fitter) {
   units <- c(1e-6, 1e7, -3, 1)
   for (case in random_problems()) {
     fit <- fitter(case$x, case$y)

@@ -89,3 +89,11 @@ test_that("stripping keeps what is refused or undetermined, and never hides a ro
   centre <- function(value) value - mean(data$x)
   expect_refusal(strip_fit(logit_firth(y ~ centre(x), data)), "`centre`, which holds rows")
 })
+
+test_that("a function in the formula brings only the columns that it reads", {
+  data <- transform(cohort_data(), name = "PATIENT")
+  centre <- function(values) values - mean(data$x)
+  fit <- logit_firth(y ~ centre(x), data)
+  expect_false(saves(fit, "PATIENT"))
+  expect_equal(predict(reloaded(fit), data[1:3, ]), predict(fit)[1:3])
+})

@@ -7,11 +7,12 @@ use rarelogit_core::base::runner::Runner;
 use rarelogit_core::data::Data;
 use rarelogit_core::infer::coefficient::{Report, Request};
 use rarelogit_core::infer::covariance::{InformationKind, Precision};
+use rarelogit_core::infer::determined::in_cone;
 use rarelogit_core::infer::inference::Inference;
 use rarelogit_core::infer::test::{Test, TestKind};
 use rarelogit_core::solve::basis::FullRankModel;
 
-use crate::convert::{Fields, doubles, list, matrix};
+use crate::convert::{Fields, doubles, list, matrix, to_r};
 use crate::host::{self, Failure, Outcome};
 use crate::predictors::read_data;
 use crate::{fit, recipe};
@@ -193,8 +194,15 @@ fn rust_precision(
     Ok(precision(&model, model.theta(coefficients), (tau > 0.0).then_some(tau), &data))
 }
 
+// `edges` and `targets` are matrices with a column for each.
+#[extendr]
+fn rust_in_cone(edges: RMatrix<f64>, targets: &[f64], host: List) -> Outcome<Robj> {
+    Ok(to_r(host::run(host, |runner| in_cone(edges.nrows(), edges.data(), targets, runner))?))
+}
+
 extendr_module! {
     mod infer;
+    fn rust_in_cone;
     fn rust_infer;
     fn rust_precision;
     fn rust_profile;

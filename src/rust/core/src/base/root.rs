@@ -5,7 +5,7 @@ use super::error::{Error, Result};
 /// Enough to double a stride across every scale that data have, and then to close in.
 pub const MAX_STEPS: usize = 200;
 
-/// A bracket this narrow, as a share of the stride that found it, holds a jump rather than a root.
+/// A bracket this narrow, as a share of the distances at hand, holds a jump rather than a root.
 const NARROWEST: f64 = 1e-9;
 
 /// A first stride aims this much beyond the predicted root, so that it usually brackets it.
@@ -59,10 +59,10 @@ impl Bracket {
         self.was_below = is_below;
     }
 
-    /// The upper end, once the two ends have met.
-    pub fn closed(&self) -> Option<f64> {
+    /// The upper end, once the two ends have met on the scale of `unit`.
+    pub fn closed(&self, unit: f64) -> Option<f64> {
         let upper = self.above?.position;
-        (upper - self.below.position < NARROWEST * self.stride).then_some(upper)
+        (upper - self.below.position < NARROWEST * unit).then_some(upper)
     }
 }
 
@@ -92,7 +92,7 @@ impl RootSearch {
             let position = self.guess + direction * distance;
             let value = direction * rising(position)?;
             bracket.record(distance, value);
-            if value.abs() < self.tolerance || bracket.closed().is_some() {
+            if value.abs() < self.tolerance || bracket.closed(distance + self.scale).is_some() {
                 return Ok(position);
             } else if value < 0.0 && distance == self.reach {
                 return Ok(direction * f64::INFINITY);

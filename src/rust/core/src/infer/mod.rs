@@ -2,6 +2,7 @@
 
 pub mod coefficient;
 pub mod covariance;
+pub mod determined;
 pub mod exact;
 pub mod inference;
 pub mod pool;

@@ -187,7 +187,7 @@ impl Search<'_> {
             if found.value > self.target {
                 inside = found;
             }
-            if let Some(outer) = bracket.closed() {
+            if let Some(outer) = bracket.closed(bracket.stride) {
                 // The outer end was found on a lower branch, unless it is outside from here too.
                 if self.profile_at(outer + 1e-6 * bracket.stride, &inside)?.value < self.target {
                     return Ok(Maximum { value: self.target, ..inside });
