@@ -20,6 +20,7 @@ reference:
       - update.rarelogit_fit
       - selected_terms
       - path_coefficients
+      - strip_fit
   - title: Inference and selection
     contents: has_concept("inference")
   - title: Tables and figures

@@ -9,10 +9,10 @@
 #' where \eqn{L} is the log-likelihood with the penalty of the larger model. For Firth fits this is
 #' not the difference between two fits' own maxima, whose penalties are not comparable.
 #'
-#' With `method = "auto"`, no term is significant through Firth's penalty alone. A term of one column
-#' gets the test of [summary()][summary.rarelogit_fit]. A term of several columns, one of which
-#' expects under one event (or non-event) on a side, gets the likelihood-ratio test without the
-#' penalty if that has the larger p-value. The heading names these terms.
+#' With `method = "auto"`, no term is significant through Firth's penalty alone. A term of one
+#' column gets the test of [summary()][summary.rarelogit_fit]. A term of several columns, one of
+#' which expects under one event (or non-event) on a side, gets the likelihood-ratio test without
+#' the penalty if that has the larger p-value. The heading names these terms.
 #'
 #' Fits are nested if the larger can reproduce every linear predictor of the smaller, as a spline
 #' in `age` can a straight line. They must share their rows, weights, offset and estimator. A

@@ -12,7 +12,8 @@
 #' No sample can give an event to an exposure that has none, so its percentile interval would
 #' exclude 0 whatever the truth. An interval that excludes 0 and rests on under five events (or
 #' non-events) on one side is therefore widened to hold the exact limits of
-#' [confint()][confint.rarelogit_fit] too. For a shrunken fit, those take the other slopes as fitted.
+#' [confint()][confint.rarelogit_fit] too. For a shrunken fit, those take the other slopes as
+#' fitted.
 #'
 #' The intervals show how much an estimate varies. Those of a shrunken estimate are centred on its
 #' shrunken value, so they need not cover the true effect at the stated level.
@@ -25,9 +26,9 @@
 #' @return A data frame of class `rarelogit_bootstrap` with a row per slope: `term`, `estimate`,
 #'   `conf.low`, `conf.high` (log odds), `inclusion` (the share of replicates in which it is not 0),
 #'   `selected`, `method` (`"percentile"`, or `"exact"` if widened) and `penalty_only` (see
-#'   [confint()][confint.rarelogit_fit]). The attribute `failed` counts the samples that could not be fitted, such as
-#'   those without an event. [selected_terms()] names the terms with a selected column, and `plot()`
-#'   draws a forest plot.
+#'   [confint()][confint.rarelogit_fit]). The attribute `failed` counts the samples that could not
+#'   be fitted, such as those without an event. [selected_terms()] names the terms with a selected
+#'   column, and `plot()` draws a forest plot.
 #' @references Doerken S, Avalos M, Lagarde E, Schumacher M (2019). Penalized logistic regression
 #'   with low prevalence exposures beyond high dimensional settings. *PLoS ONE* 14, e0217057.
 #' @family inference

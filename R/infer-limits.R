@@ -24,8 +24,8 @@
 #' **`"auto"`**, the default, is the profile with two exceptions, which get the exact test and
 #' limits:
 #' * A slope of a Firth fit where one side of the comparison expects under one event (or
-#'   non-event), if Firth's p-value is the smaller of the two. The penalty adds half an event to that
-#'   side, and where 0.003 events are expected, half an event is itself "significant".
+#'   non-event), if Firth's p-value is the smaller of the two. The penalty adds half an event to
+#'   that side, and where 0.003 events are expected, half an event is itself "significant".
 #' * An infinite maximum likelihood slope.
 #'
 #' Tables say which method each row got, and `confint()` says so in a message. The package's page
@@ -169,7 +169,7 @@ mark_notes <- function(rows, letters = TRUE) {
   names <- if (letters) c("E", "P") else c("\"exact\"", "\"penalty only\"")
   c(
     exact = if (any(startsWith(marks, "E"))) {
-      paste(names[1L], "marks exact (mid-p) inference from the data alone; see ?confint.rarelogit_fit.")
+      paste(names[1L], "marks exact (mid-p) inference; see ?confint.rarelogit_fit.")
     },
     penalty_only = if (any(endsWith(marks, "P"))) {
       paste(

@@ -22,7 +22,8 @@
 #'   [confint()][confint.rarelogit_fit].
 #' @return A data frame with a row per coefficient: `term`, `estimate`, `conf.low`, `conf.high` (log
 #'   odds), `p.value`, `method` (`"exact"` if any fit got that test) and `penalty_only` (whether
-#'   most fits' estimates come from the penalty alone). A coefficient that some fit cannot estimate has `NA`.
+#'   most fits' estimates come from the penalty alone). A coefficient that some fit cannot estimate
+#'   has `NA`.
 #' @references Heinze G, Ploner M, Beyea J (2013). Confidence intervals after multiple imputation:
 #'   combining profile likelihood information from logistic regressions. *Statistics in Medicine*
 #'   32, 5062-5076.

@@ -9,7 +9,8 @@ exposure_columns <- function(exposures, exposed, model, data) {
   if (is.null(rows) && nrow(exposures) != model$n_given) {
     abort("`exposures` has ", nrow(exposures), " rows, but the data have ", model$n_given, ".")
   }
-  columns <- if (is.data.frame(exposures)) frame_exposures(exposures, exposed) else list(x = exposures)
+  columns <- list(x = exposures)
+  if (is.data.frame(exposures)) columns <- frame_exposures(exposures, exposed)
   if (!is.null(exposed) && is.null(columns$levels)) {
     abort("`exposed` applies to text and factors, and no exposure is either.")
   }
@@ -86,7 +87,7 @@ frame_exposures <- function(frame, exposed) {
   }
   # A column without two values is constant here, and the scan leaves it out.
   x[categorical] <- Map(
-    function(value, level) if (is.na(level)) replace(is.na(value), is.na(value), NA) else value == level,
+    function(value, level) if (is.na(level)) ifelse(is.na(value), NA, FALSE) else value == level,
     x[categorical], levels[categorical]
   )
   list(x = lapply(x, drop), unusable = categorical[lengths(values) > 2L], levels = levels)

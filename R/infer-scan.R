@@ -72,7 +72,8 @@ scan_exposures <- function(formula, data = NULL, exposures, ..., exposed = NULL,
     if (length(hidden) > 0L) data <- as.list(data)[!names(data) %in% hidden]
   }
   model <- model_data(formula, data, ...)
-  exposures <- exposure_columns(exposures, exposed, model, if (is.null(model$terms)) formula else data)
+  given <- if (is.null(model$terms)) formula else data
+  exposures <- exposure_columns(exposures, exposed, model, given)
   request <- c(coefficient_request(method, level, c("tests", "limits")), scan_prior(model, tau, m))
   found <- call_rust(rust_scan, model, exposures$x, request, label = "Scanning")
   aliased <- model$names[-found$estimable]
@@ -105,7 +106,8 @@ scan_table <- function(found, exposures, method, level, adjust) {
   )
   counts <- lapply(counts, replace, exposures$unusable, NA)
   list2DF(c(
-    list(exposure = exposures$names), if (!is.null(exposures$levels)) list(level = exposures$levels),
+    list(exposure = exposures$names),
+    if (!is.null(exposures$levels)) list(level = exposures$levels),
     list(estimate = found$estimate), inferred[c("conf.low", "conf.high", "statistic", "p.value")],
     list(p.adjusted = stats::p.adjust(inferred$p.value, adjust)), counts[1:3],
     list(status = replace(found$status, exposures$unusable, "many_levels")), counts[4L],

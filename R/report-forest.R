@@ -52,7 +52,7 @@ plot.rarelogit_comparison <- function(x, terms = NULL, limits = NULL, max_terms 
   } else if (!all(terms %in% x$term)) {
     abort("`terms` names ", quote_names(setdiff(terms, x$term)), ", which the model does not have.")
   }
-  rows <- as.data.frame(x)[x$term %in% terms & !is.na(x$estimate), ]
+  rows <- list2DF(c(x))[x$term %in% terms & !is.na(x$estimate), ]
   if (nrow(rows) == 0L) abort("There is no odds ratio to draw.")
   comparison_plot(rows, terms, limits, caption)
 }
@@ -68,13 +68,17 @@ comparison_plot <- function(rows, terms, limits, caption) {
   rows$at <- clamp(ratio, limits)
   rows$value <- ratio
   if (any(rows$at != ratio)) caption <- c(caption, "An arrow is an estimate beyond the axis.")
-  if (any(rows$penalty_only)) caption <- c(caption, "A star marks an estimate from the penalty alone.")
+  if (any(rows$penalty_only)) {
+    caption <- c(caption, "A star marks an estimate from the penalty alone.")
+  }
   ggplot2::ggplot(rows, ggplot2::aes(.data$at, .data$y, colour = .data$method)) +
     ggplot2::geom_hline(yintercept = seq_along(terms)[-1L] - 0.5, colour = "grey88") +
     odds_axis(limits) +
     ggplot2::geom_point(ggplot2::aes(shape = .data$method), rows[rows$at == ratio, ], size = 2) +
     arrows_to_edge(rows, limits, show.legend = FALSE) +
-    ggplot2::geom_text(data = rows[rows$penalty_only, ], label = "*", hjust = -1, show.legend = FALSE) +
+    ggplot2::geom_text(
+      data = rows[rows$penalty_only, ], label = "*", hjust = -1, show.legend = FALSE
+    ) +
     series_scales(count, limits = levels(rows$method)) +
     row_axis(without_backticks(terms)) +
     ggplot2::labs(y = NULL, colour = NULL, shape = NULL, caption = caption_text(caption)) +
@@ -117,14 +121,17 @@ forest_plot <- function(rows, limits, max_terms, caption) {
   sound <- !is_penalty_only(rows)
   rows$shape <- ifelse(rows$reference, 22L, ifelse(sound, 15L, 4L))
   rows$colour <- ifelse(sound, series_colours[1L], "grey55")
-  limits <- axis_limits(rows$odds_ratio[sound], unlist(rows[sound, c("conf.low", "conf.high")]), limits)
+  ends <- unlist(rows[sound, c("conf.low", "conf.high")])
+  limits <- axis_limits(rows$odds_ratio[sound], ends, limits)
   ends <- data.frame(
     y = rows$y, colour = rows$colour, value = c(rows$conf.low, rows$conf.high, rows$odds_ratio)
   )
   ends$at <- clamp(ends$value, limits)
   rows[c("low", "high", "at")] <- matrix(ends$at, ncol = 3L)
   figures <- paste0(format_intervals(rows, 3L), ifelse(nzchar(marks), "  ", ""), marks)
-  if (!all(sound)) caption <- c(caption, "Penalty only: the data say next to nothing of these effects.")
+  if (!all(sound)) {
+    caption <- c(caption, "Penalty only: the data say next to nothing of these effects.")
+  }
   ggplot2::ggplot(rows, ggplot2::aes(y = .data$y, colour = .data$colour)) +
     odds_axis(limits) +
     ggplot2::geom_segment(

@@ -28,7 +28,11 @@ plot.rarelogit_fit <- function(x, type = NULL, labels = 7, ...) {
     return(plot(odds_ratios(x), ...))
   }
   reject_arguments(...)
-  if (type == "path") path_plot(x, labels) else tuning_plot(x, type)
+  if (type == "path") {
+    path_plot(path_lines(x, labels), path_axis(x))
+  } else {
+    tuning_plot(tuning_curve(x, type), path_axis(x))
+  }
 }
 
 # What can be drawn, the default first.
@@ -42,23 +46,30 @@ figure_types <- function(fit) {
   ))
 }
 
-# The horizontal axis of a path: the `position` of each point, and the layers that go with it.
+# The horizontal axis of a path, with the `position` of each point.
 path_axis <- function(fit) {
   is_boosted <- inherits(fit, "rarelogit_boost")
   position <- if (is_boosted) fit$path$step else fit$path$lambda
-  chosen <- if (is_boosted) fit$step else fit$lambda
   was_tuned <- if (is_boosted) fit$recipe$stop != "none" else !is.null(fit$path$cv_mean)
   # A penalty of 0 has no place on a log scale.
   is_log <- !is_boosted && all(position > 0)
-  list(position = position, layers = list(
-    if (was_tuned) ggplot2::geom_vline(xintercept = chosen, linetype = "dashed", colour = "grey30"),
-    if (is_log) ggplot2::scale_x_log10(labels = plain_labels),
-    ggplot2::labs(
-      x = if (is_boosted) "Boosting step" else paste0("Penalty lambda", if (is_log) " (log scale)"),
-      caption = paste0(fit_title(fit), "\n", fit_tuning(fit))
-    ),
+  list(
+    position = position, is_log = is_log,
+    chosen = if (was_tuned) fit[[if (is_boosted) "step" else "lambda"]],
+    title = if (is_boosted) "Boosting step" else "Penalty lambda",
+    caption = paste0(fit_title(fit), "\n", fit_tuning(fit))
+  )
+}
+
+axis_layers <- function(axis) {
+  list(
+    if (!is.null(axis$chosen)) {
+      ggplot2::geom_vline(xintercept = axis$chosen, linetype = "dashed", colour = "grey30")
+    },
+    if (axis$is_log) ggplot2::scale_x_log10(labels = plain_labels),
+    ggplot2::labs(x = paste0(axis$title, if (axis$is_log) " (log scale)"), caption = axis$caption),
     figure_theme()
-  ))
+  )
 }
 
 measure_labels <- c(
@@ -66,39 +77,46 @@ measure_labels <- c(
   mae = "absolute error"
 )
 
-tuning_plot <- function(fit, type) {
-  axis <- path_axis(fit)
-  curve <- data.frame(position = axis$position, value = fit$path[[sub("cv", "cv_mean", type)]])
-  curve$error <- if (type == "cv") fit$path$cv_se
+tuning_curve <- function(fit, type) {
   measure <- measure_labels[[c(fit$recipe$measure, "deviance")[1L]]]
-  band <- if (type == "cv") {
+  list(
+    value = fit$path[[sub("cv", "cv_mean", type)]], error = if (type == "cv") fit$path$cv_se,
+    title = if (type == "cv") paste("Cross-validated", measure, "\u00b1 1 SE") else toupper(type)
+  )
+}
+
+tuning_plot <- function(curve, axis) {
+  points <- data.frame(position = axis$position, value = curve$value)
+  points$error <- curve$error
+  band <- if (!is.null(curve$error)) {
     ggplot2::geom_ribbon(
       ggplot2::aes(ymin = .data$value - .data$error, ymax = .data$value + .data$error),
       fill = series_colours[1L], alpha = 0.15, na.rm = TRUE
     )
   }
-  ggplot2::ggplot(curve, ggplot2::aes(.data$position, .data$value)) +
+  ggplot2::ggplot(points, ggplot2::aes(.data$position, .data$value)) +
     band +
     ggplot2::geom_line(colour = series_colours[1L], linewidth = 0.8, na.rm = TRUE) +
-    axis$layers +
-    ggplot2::labs(
-      y = if (type == "cv") paste("Cross-validated", measure, "\u00b1 1 SE") else toupper(type)
-    )
+    axis_layers(axis) +
+    ggplot2::labs(y = curve$title)
 }
 
-path_plot <- function(fit, labels) {
+# The slopes that leave 0, with the `name` of those that the legend shows.
+path_lines <- function(fit, labels) {
   check_number(labels, "labels", 0, 4 * length(series_colours), whole = TRUE)
-  axis <- path_axis(fit)
   path <- path_coefficients(fit)
   drawn <- which(fit$model$assign > 0L & rowSums(path != 0) > 0L)
   if (length(drawn) == 0L) abort("Every slope is 0 along the whole path.")
   path <- path[drawn, , drop = FALSE]
   ranked <- order(-abs(fit$coefficients[drawn]), -apply(abs(path), 1L, max))
   named <- rownames(path)[utils::head(ranked, labels)]
-  lines <- data.frame(
-    term = rownames(path), position = rep(axis$position, each = nrow(path)), estimate = c(path)
-  )
-  lines$name <- factor(lines$term, named)
+  terms <- rownames(path)
+  data.frame(term = terms, name = factor(terms, named), point = c(col(path)), estimate = c(path))
+}
+
+path_plot <- function(lines, axis) {
+  lines$position <- axis$position[lines$point]
+  named <- levels(lines$name)
   names <- without_backticks(named)
   line_types <- (seq_along(named) - 1L) %/% length(series_colours) + 1L
   ggplot2::ggplot(lines, ggplot2::aes(.data$position, .data$estimate, group = .data$term)) +
@@ -110,7 +128,7 @@ path_plot <- function(fit, labels) {
     ) +
     ggplot2::scale_colour_manual(values = rep_len(series_colours, length(named)), labels = names) +
     ggplot2::scale_linetype_manual(values = line_types, labels = names) +
-    axis$layers +
+    axis_layers(axis) +
     ggplot2::labs(y = "Coefficient (log odds ratio)", colour = NULL, linetype = NULL) +
     ggplot2::theme(legend.position = "right")
 }

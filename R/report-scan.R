@@ -1,8 +1,8 @@
 #' Plot a scan of exposures
 #'
 #' The volcano plot shows every exposure's odds ratio against its p-value. The forest plot shows the
-#' exposures with the smallest p-values, with their limits. Both mark exact tests. Estimates that come
-#' from the penalty alone are crosses, and do not set the axis.
+#' exposures with the smallest p-values, with their limits. Both mark exact tests. Estimates that
+#' come from the penalty alone are crosses, and do not set the axis.
 #'
 #' @param x A result of [scan_exposures()].
 #' @param type String: `"volcano"` or `"forest"`.
@@ -49,7 +49,9 @@ volcano_plot <- function(rows, top, threshold, caption) {
   shapes <- c("Likelihood ratio" = 16, "Wald test" = 15, "Exact test" = 17, "Penalty only" = 4)
   test <- match(rows[["method"]] %||% "profile", c("profile", "wald", "exact"))
   rows$test <- factor(names(shapes)[ifelse(sound, test, 4L)], names(shapes))
-  if (any(rows$odds_ratio != ratio)) caption <- c(caption, "Crosses beyond the axis are at its end.")
+  if (any(rows$odds_ratio != ratio)) {
+    caption <- c(caption, "Crosses beyond the axis are at its end.")
+  }
   ggplot2::ggplot(rows, ggplot2::aes(.data$odds_ratio, .data$height)) +
     odds_axis(limits) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$group, shape = .data$test), size = 1.8) +

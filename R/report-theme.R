@@ -1,7 +1,7 @@
 # The look that every figure shares.
 #
-# A ggplot keeps the frame that built it, and a method's frame leads to its caller's data. So figures
-# are built in plain functions, from tables without patient rows.
+# A ggplot keeps the frame that built it, and a method's frame leads to its caller's data. So
+# figures are built in plain functions, from tables without patient rows.
 
 # Okabe and Ito's colours, which stay distinct under colour blindness.
 series_colours <- c("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -41,10 +41,10 @@ The statistic is
 where \eqn{L} is the log-likelihood with the penalty of the larger model. For Firth fits this is
 not the difference between two fits' own maxima, whose penalties are not comparable.
 
-With \code{method = "auto"}, no term is significant through Firth's penalty alone. A term of one column
-gets the test of \link[=summary.rarelogit_fit]{summary()}. A term of several columns, one of which
-expects under one event (or non-event) on a side, gets the likelihood-ratio test without the
-penalty if that has the larger p-value. The heading names these terms.
+With \code{method = "auto"}, no term is significant through Firth's penalty alone. A term of one
+column gets the test of \link[=summary.rarelogit_fit]{summary()}. A term of several columns, one of
+which expects under one event (or non-event) on a side, gets the likelihood-ratio test without
+the penalty if that has the larger p-value. The heading names these terms.
 
 Fits are nested if the larger can reproduce every linear predictor of the smaller, as a spline
 in \code{age} can a straight line. They must share their rows, weights, offset and estimator. A

@@ -57,8 +57,8 @@ unequal doses cautious ones. If no exposed person has an event, the lower limit 
 limits:
 \itemize{
 \item A slope of a Firth fit where one side of the comparison expects under one event (or
-non-event), if Firth's p-value is the smaller of the two. The penalty adds half an event to that
-side, and where 0.003 events are expected, half an event is itself "significant".
+non-event), if Firth's p-value is the smaller of the two. The penalty adds half an event to
+that side, and where 0.003 events are expected, half an event is itself "significant".
 \item An infinite maximum likelihood slope.
 }
 

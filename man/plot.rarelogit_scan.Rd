@@ -23,8 +23,8 @@ A ggplot.
 }
 \description{
 The volcano plot shows every exposure's odds ratio against its p-value. The forest plot shows the
-exposures with the smallest p-values, with their limits. Both mark exact tests. Estimates that come
-from the penalty alone are crosses, and do not set the axis.
+exposures with the smallest p-values, with their limits. Both mark exact tests. Estimates that
+come from the penalty alone are crosses, and do not set the axis.
 }
 \examples{
 scan <- scan_exposures(low ~ age + lwt, MASS::birthwt, c("smoke", "ht", "ui", "ptl", "ftv"))

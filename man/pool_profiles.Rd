@@ -26,7 +26,8 @@ By default, all.}
 \value{
 A data frame with a row per coefficient: \code{term}, \code{estimate}, \code{conf.low}, \code{conf.high} (log
 odds), \code{p.value}, \code{method} (\code{"exact"} if any fit got that test) and \code{penalty_only} (whether
-most fits' estimates come from the penalty alone). A coefficient that some fit cannot estimate has \code{NA}.
+most fits' estimates come from the penalty alone). A coefficient that some fit cannot estimate
+has \code{NA}.
 }
 \description{
 Combines the likelihood profiles of the fits (CLIP). Unlike Rubin's rules, this does not assume

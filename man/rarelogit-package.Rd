@@ -6,7 +6,7 @@
 \alias{rarelogit-package}
 \title{rarelogit: Logistic Regression for Rare Events and Rare Exposures}
 \description{
-Maximum likelihood, Firth, heuristic shrinkage, ridge, lasso, elastic net and likelihood-based boosting for binary outcomes, with profile-likelihood inference, exact detection of separation, model selection, validation, simulation and sample-size planning. Includes replacements for 'logistf' and binomial 'glmnet'. The computing is done in 'Rust'.
+Maximum likelihood, Firth, log-F priors, heuristic shrinkage, ridge, lasso, elastic net and likelihood-based boosting for binary outcomes, with profile-likelihood and exact inference, exact detection of separation, model selection, validation, simulation and sample-size planning. Includes replacements for 'logistf' and binomial 'glmnet'. The computing is done in 'Rust'.
 }
 \details{
 \tabular{ll}{

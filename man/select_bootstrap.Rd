@@ -20,9 +20,9 @@ more.}
 A data frame of class \code{rarelogit_bootstrap} with a row per slope: \code{term}, \code{estimate},
 \code{conf.low}, \code{conf.high} (log odds), \code{inclusion} (the share of replicates in which it is not 0),
 \code{selected}, \code{method} (\code{"percentile"}, or \code{"exact"} if widened) and \code{penalty_only} (see
-\link[=confint.rarelogit_fit]{confint()}). The attribute \code{failed} counts the samples that could not be fitted, such as
-those without an event. \code{\link[=selected_terms]{selected_terms()}} names the terms with a selected column, and \code{plot()}
-draws a forest plot.
+\link[=confint.rarelogit_fit]{confint()}). The attribute \code{failed} counts the samples that could not
+be fitted, such as those without an event. \code{\link[=selected_terms]{selected_terms()}} names the terms with a selected
+column, and \code{plot()} draws a forest plot.
 }
 \description{
 Refits the model to samples drawn with replacement, and selects the coefficients whose percentile
@@ -38,7 +38,8 @@ no exposed person. Whole-number weights are resampled as that many people.
 No sample can give an event to an exposure that has none, so its percentile interval would
 exclude 0 whatever the truth. An interval that excludes 0 and rests on under five events (or
 non-events) on one side is therefore widened to hold the exact limits of
-\link[=confint.rarelogit_fit]{confint()} too. For a shrunken fit, those take the other slopes as fitted.
+\link[=confint.rarelogit_fit]{confint()} too. For a shrunken fit, those take the other slopes as
+fitted.
 
 The intervals show how much an estimate varies. Those of a shrunken estimate are centred on its
 shrunken value, so they need not cover the true effect at the stated level.

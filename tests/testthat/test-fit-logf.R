@@ -9,8 +9,8 @@ with_records <- function(x, y, m) {
 
 augmented_glm <- function(data, held = NULL, value = 0) {
   offset <- if (!is.null(held)) value * data$x[, held]
-  x <- if (is.null(held)) data$x else data$x[, -held, drop = FALSE]
-  suppressWarnings(tight_glm(data$y ~ 0 + x, offset = offset))
+  if (!is.null(held)) data$x <- data$x[, -held, drop = FALSE]
+  suppressWarnings(tight_glm(data$y ~ 0 + data$x, offset = offset))
 }
 
 test_that("estimates, errors, limits and tests are those of glm() on the added records", {
@@ -40,7 +40,8 @@ test_that("the prior is in the user's units, and determines what the data do not
   beta <- coef(fit)
   score <- crossprod(cbind(1, x), data$y - fitted(fit)) + c(0, 0.5 - plogis(beta[-1]))
   expect_lt(drop(crossprod(score, vcov(fit) %*% score)), 1e-8)
-  expect_equal(exp(unname(confint(fit)[6, 2])), exp(2 * acosh(exp(qchisq(0.95, 1) / 2))), tolerance = 1e-5)
+  prior_limit <- exp(2 * acosh(exp(qchisq(0.95, 1) / 2)))
+  expect_equal(exp(unname(confint(fit)[6, 2])), prior_limit, tolerance = 1e-5)
   expect_true(odds_ratios(fit)$penalty_only[5])
 
   withr::local_seed(1)

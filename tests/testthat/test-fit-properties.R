@@ -84,7 +84,8 @@ test_each_fitter("a constant column changes nothing else", function(fitter) {
   expect_equal(coef(fit)[-c(2, 6)], coef(fitter(case$x, case$y)), tolerance = 1e-6)
   unpenalized <- inherits(fit, c("rarelogit_ml", "rarelogit_firth"))
   expect_identical(unname(coef(fit)[c(2, 6)]), rep(if (unpenalized) NA_real_ else 0, 2))
-  expect_identical(intersect(selected_terms(fit), c("zero", "three")), character())
+  # A log-F prior estimates every term, even one about which the data are silent.
+  expect_identical(c("zero", "three") %in% selected_terms(fit), rep(!is.null(fit[["m"]]), 2))
 })
 
 test_each_fitter("missing values follow na.action, and infinite ones are named", function(fitter) {

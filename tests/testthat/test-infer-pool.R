@@ -23,7 +23,8 @@ test_that("pooling copies of a fit gives its own inference", {
   for (correction in c("none", "flic", "flac")) {
     fit <- imputed_fits(correction = correction)[[1]]
     pooled <- pool_profiles(list(fit, fit, fit), level = 0.9)
-    expect_equal(pooled[1:5], tidy(fit, TRUE, conf.level = 0.9)[names(pooled)[1:5]], tolerance = 1e-6)
+    single <- tidy(fit, TRUE, conf.level = 0.9)
+    expect_equal(pooled[1:5], single[names(pooled)[1:5]], tolerance = 1e-6)
   }
 })
 

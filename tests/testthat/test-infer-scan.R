@@ -123,8 +123,10 @@ test_that("rows are matched by name, or refused if their names disagree", {
   shuffled <- shuffled[order(data$x), , drop = FALSE]
   named <- `rownames<-`(data, ids)
   expect_equal(scan_exposures(y ~ x, named, shuffled), expected)
-  expect_equal(scan_exposures(y ~ x, named[1:90, ], shuffled), scan_exposures(y ~ x, data[1:90, ], "z"))
+  in_order <- scan_exposures(y ~ x, data[1:90, ], "z")
+  expect_equal(scan_exposures(y ~ x, named[1:90, ], shuffled), in_order)
   expect_refusal(scan_exposures(y ~ x, named, shuffled[-1, , drop = FALSE]), "it lacks")
-  expect_refusal(scan_exposures(y ~ x, tibble::tibble(data, id = ids), shuffled), "`id`.*another order")
+  with_ids <- tibble::tibble(data, id = ids)
+  expect_refusal(scan_exposures(y ~ x, with_ids, shuffled), "`id`.*another order")
   expect_equal(scan_exposures(y ~ x, data, as.matrix(named["z"])), expected)
 })
