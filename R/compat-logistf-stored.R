@@ -1,5 +1,5 @@
 # What a drop-in fit holds. Its element `rarelogit` has the model data, but no column that the
-# original's fit would lack. Those are shelved: in reach while the session lasts, but not saved.
+# original's fit would lack. Those are shelved: in reach until R quits, but not saved.
 
 # The state of a fit, with its predictors unless `rows` is FALSE. `data` must be the fit's own.
 logistf_state_of <- function(fit, argument = "object", data = NULL, rows = TRUE) {

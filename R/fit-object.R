@@ -46,7 +46,11 @@ check_fit <- function(fit, argument = "fit", rows = TRUE) {
   if (!inherits(fit, "rarelogit_fit")) {
     abort("`", argument, "` must be a fit from a `logit_*()` function, not ", describe(fit), ".")
   }
-  if (rows && is_stripped(.subset2(fit, "model"))) refuse_stripped()
+  model <- .subset2(fit, "model")
+  if (is.null(model)) {
+    abort("`", argument, "` has lost its element `model`. To remove the data, use `strip_fit()`.")
+  }
+  if (rows && is_stripped(model)) refuse_stripped()
   check_format(fit, argument)
 }
 

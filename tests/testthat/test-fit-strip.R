@@ -97,3 +97,10 @@ test_that("a function in the formula brings only the columns that it reads", {
   expect_false(saves(fit, "PATIENT"))
   expect_equal(predict(reloaded(fit), data[1:3, ]), predict(fit)[1:3])
 })
+
+test_that("a fit whose model was deleted by hand names strip_fit()", {
+  fit <- logit_firth(low ~ smoke, MASS::birthwt)
+  fit$model <- NULL
+  expect_refusal(print(fit), "strip_fit")
+  expect_refusal(predict(fit, MASS::birthwt), "strip_fit")
+})
