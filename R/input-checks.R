@@ -94,6 +94,8 @@ describe <- function(value) {
 
 # With a comma between thousands. `big.mark` would take longer than printing a fit.
 format_count <- function(count) {
-  text <- format(count, scientific = FALSE, trim = TRUE)
+  # `format()` takes a tenth of the time of a small summary.
+  is_whole <- isTRUE(all(count == round(count)))
+  text <- if (is_whole) sprintf("%.0f", count) else format(count, scientific = FALSE, trim = TRUE)
   gsub("\\G(-?\\d{1,3})(?=(\\d{3})+\\b)", "\\1,", text, perl = TRUE)
 }

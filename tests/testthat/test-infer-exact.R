@@ -205,6 +205,17 @@ test_that("an estimate from the penalty alone does not set a figure's axis", {
   expect_lt(max(axis_end(plot(scan)), axis_end(plot(scan, "forest"))), 1)
 })
 
+test_that("rows that other columns separate have no say in an exact test", {
+  withr::local_seed(8)
+  data <- data.frame(x = rbinom(120, 1, 0.2), z = rnorm(120), site = gl(4, 30))
+  data$y <- rbinom(120, 1, 0.3) * (data$site == 1)
+  exact_row <- function(...) {
+    tidy(logit_firth(...), TRUE, method = "exact")[2, c("p.value", "conf.low", "conf.high")]
+  }
+  alone <- exact_row(y ~ x + z, data[data$site == 1, ])
+  expect_equal(exact_row(y ~ x + z + site, data), alone, tolerance = 1e-5)
+})
+
 test_that("summaries, tables and tests hold no row of the data", {
   analyse <- function() {
     data <- transform(cohort_data(), name = "PATIENT")

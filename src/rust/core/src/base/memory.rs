@@ -8,7 +8,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::hint::black_box;
 use std::ptr::null_mut;
-use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering::Relaxed};
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 const RESERVE: Layout = Layout::new::<[u8; 64 << 20]>();
@@ -23,7 +23,8 @@ const LARGE: usize = 32 << 20;
 const PER_THREAD: usize = 68 << 20;
 
 static RESERVED: AtomicPtr<u8> = AtomicPtr::new(null_mut());
-static WAS_LARGE: AtomicBool = AtomicBool::new(false);
+/// The largest need of the present job, if that is `LARGE`; otherwise 0.
+static LARGE_NEED: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// How many threads run tasks like this thread's, and so have the same needs.
@@ -52,11 +53,14 @@ pub(super) fn keep_reserve() -> Result<(), usize> {
 /// Whether this thread and each of its peers could have `bytes` more.
 pub(super) fn try_bytes(bytes: usize) -> Result<(), usize> {
     keep_reserve()?;
-    if bytes >= LARGE {
-        WAS_LARGE.store(true, Relaxed);
+    let total = bytes.saturating_mul(PEERS.get());
+    if total >= SMALL && !is_available(total) {
+        return Err(total);
     }
-    let bytes = bytes.saturating_mul(PEERS.get());
-    if bytes < SMALL || is_available(bytes) { Ok(()) } else { Err(bytes) }
+    if bytes >= LARGE {
+        LARGE_NEED.fetch_max(bytes, Relaxed);
+    }
+    Ok(())
 }
 
 pub(super) fn has_room_for_threads(threads: usize) -> bool {
@@ -79,20 +83,21 @@ fn is_available(bytes: usize) -> bool {
 
 /// After a large job, returns the freed pages that the system's allocator has kept.
 pub fn release_freed() {
-    if WAS_LARGE.swap(false, Relaxed) {
+    if LARGE_NEED.swap(0, Relaxed) > 0 {
         trim();
     }
 }
 
-/// The same for a worker's own heap. glibc trims one only below its last block in use, so the
-/// heap's 64 MB are filled, and all but the last block freed.
+/// The same for a worker's own heap. glibc trims one only below its last block in use, so what the
+/// job has freed and 64 MB at the top are filled, and all but the last block freed.
 pub(super) fn release_own_heap() {
-    if WAS_LARGE.load(Relaxed) {
+    let megabytes = LARGE_NEED.load(Relaxed) >> 20;
+    if megabytes > 0 {
         let block = |_| {
             let mut block = Vec::<u8>::new();
             block.try_reserve_exact(1 << 20).ok().map(|()| block)
         };
-        let _last = black_box(Vec::from_iter((0..64).map_while(block))).pop();
+        let _last = black_box(Vec::from_iter((0..megabytes + 64).map_while(block))).pop();
         trim();
     }
 }

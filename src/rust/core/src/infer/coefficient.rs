@@ -165,6 +165,14 @@ impl LikelihoodFit<'_> {
         EffectiveCounts { fitted, under_null: (fitted * (-shift).exp()).max(0.0) }
     }
 
+    /// Whether three or more columns need a fit without the prior, in which the others may diverge.
+    pub(super) fn has_several_scant_columns(&self) -> bool {
+        let is_scant = |&&column: &&usize| {
+            self.model.is_free(column) && self.effective_counts(column).fitted < AMPLE_COUNT
+        };
+        self.is_penalised() && self.model.columns.iter().filter(is_scant).nth(2).is_some()
+    }
+
     /// Whether the likelihood-ratio test of the column could rest on Firth's pseudo-events.
     pub(super) fn may_be_scant(&self, column: usize) -> bool {
         self.has_pseudo_events() && self.effective_counts(column).under_null < AMPLE_COUNT

@@ -92,7 +92,11 @@ impl<'a> Inference<'a> {
             let own = &self.fit.model;
             let model = FullRankModel::new(self.sample, &own.columns, &Prior::Flat, runner)?
                 .hold(&own.held);
-            Ok(Unpenalised::new(model, &self.fit.coefficients()))
+            let unpenalised = Unpenalised::new(model, &self.fit.coefficients());
+            match self.fit.has_several_scant_columns() {
+                true => unpenalised.started_at_maximum(runner),
+                false => Ok(unpenalised),
+            }
         };
         self.unpenalised.get_or_init(build).as_ref().map_err(Error::clone)
     }

@@ -4,7 +4,7 @@ use crate::data::Counts;
 use crate::likelihood::logistic::probabilities;
 use crate::matrix::linalg::{Cholesky, dot, largest_size, sum};
 use crate::solve::basis::FullRankModel;
-use crate::solve::newton::Maximum;
+use crate::solve::newton::{Maximum, Status};
 
 /// Below this many expected events or non-events, half an event from a prior is itself significant.
 /// Exactly 1 is not scant, however it is rounded.
@@ -23,6 +23,9 @@ const MINOR_SHARE: f64 = 0.1;
 /// Added to the information's diagonal, relative to its largest entry, so that separated
 /// covariates leave it invertible.
 const RIDGE: f64 = 1e-11;
+
+/// A diverging fit ends with its separated rows far nearer than this to their outcomes.
+const CERTAIN: f64 = 1e-7;
 
 /// Relative to the largest value, differences this small come from the change of basis.
 const ROUNDING: f64 = 1e-9;
@@ -100,16 +103,17 @@ pub struct HeldFit {
 impl HeldFit {
     /// `maximum` is that of `model`, which has no prior, with the coefficient of `column` held.
     pub fn new(model: &FullRankModel, column: usize, maximum: &Maximum) -> Self {
-        let Counts { events, trials } = model.likelihood.counts();
         let log_odds = model.objective().linear_predictor(&maximum.theta);
         let mut risks = vec![0.0; log_odds.len()];
         probabilities(&log_odds, &mut risks);
+        let Counts { events, trials } = &informative_counts(model, maximum, &risks);
         let totals = |row: usize| Totals::of_row(events[row], trials[row], risks[row]);
         let weights: Vec<f64> = (0..risks.len()).map(|row| totals(row).variance).collect();
 
         let direction = model.profile_direction(column, &invertible_information(maximum));
         let adjusted = model.design.product(&direction);
-        let doses = doses(model, column, &model.coefficients(&direction), &weights, &adjusted);
+        let regression = model.coefficients(&direction);
+        let doses = doses(model, column, &regression, trials, &weights, &adjusted);
 
         let information = squares(&adjusted, &weights);
         let (mut unexposed, mut unexposed_information) = (Totals::default(), 0.0);
@@ -202,6 +206,21 @@ pub fn invertible_information(maximum: &Maximum) -> Cholesky {
     Cholesky::new(&information)
 }
 
+/// Without the rows that the other columns separate. Those are certain wherever the coefficient is
+/// held, and how far the fit has taken them must not matter.
+fn informative_counts(model: &FullRankModel, maximum: &Maximum, risks: &[f64]) -> Counts {
+    let mut counts = model.likelihood.counts().clone();
+    if maximum.status == Status::Diverging {
+        for ((events, trials), risk) in counts.events.iter_mut().zip(&mut counts.trials).zip(risks)
+        {
+            if *events * (1.0 - risk) + (*trials - *events) * risk < CERTAIN * trials.min(1.0) {
+                (*events, *trials) = (0.0, 0.0);
+            }
+        }
+    }
+    counts
+}
+
 fn has_free_intercept(model: &FullRankModel, column: usize) -> bool {
     model.intercept && column > 0 && model.is_free(0)
 }
@@ -215,10 +234,10 @@ fn doses(
     model: &FullRankModel,
     column: usize,
     regression: &[f64],
+    trials: &[f64],
     weights: &[f64],
     adjusted: &[f64],
 ) -> Vec<f64> {
-    let trials = &model.likelihood.counts().trials;
     let combine = |coefficients: &[f64]| {
         let mut values = model.design.product(&model.theta(coefficients));
         values
