@@ -62,7 +62,7 @@
 #' |---|---|
 #' | Columns behind `.` in a formula | 10,000; matrix input has no such limit |
 #' | Cells that factors and interactions expand to | 2 billion |
-#' | Coefficients that a fit must solve for at once | 20,000 |
+#' | Coefficients, other than those under a ridge, lasso or boosting penalty | 20,000 |
 #' | Observations that weights stand for, when resampled | 1e15 |
 #' | Values of `lambda` | 10,000 |
 #' | `repeats` | 1,000 |

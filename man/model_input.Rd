@@ -77,7 +77,7 @@ See \link{rarelogit_fit} and \code{\link[=strip_fit]{strip_fit()}}.
    What \tab Limit \cr
    Columns behind \code{.} in a formula \tab 10,000; matrix input has no such limit \cr
    Cells that factors and interactions expand to \tab 2 billion \cr
-   Coefficients that a fit must solve for at once \tab 20,000 \cr
+   Coefficients, other than those under a ridge, lasso or boosting penalty \tab 20,000 \cr
    Observations that weights stand for, when resampled \tab 1e15 \cr
    Values of \code{lambda} \tab 10,000 \cr
    \code{repeats} \tab 1,000 \cr
