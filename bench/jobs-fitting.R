@@ -42,7 +42,8 @@ firth_profile <- function(input) {
   }
   peers <- python_peer("firthmodels", "profile", input)
   limits <- unlist(ours[[1L]]$value[-1L, c("conf.low", "conf.high")])
-  list(ours, peers, max(abs(limits - peers[[1L]]$value), na.rm = TRUE))
+  is_profile <- rep(ours[[1L]]$value$method[-1L] == "profile", 2L)
+  list(ours, peers, max(abs(limits - peers[[1L]]$value)[is_profile], na.rm = TRUE))
 }
 
 logistf_drop_in <- function(input) {

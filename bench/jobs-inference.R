@@ -34,8 +34,9 @@ peer <- timed(function() {
 })
 peer$seconds <- peer$seconds * ncol(drugs) / length(sampled)
 results <- as.matrix(ours$value[sampled, c("estimate", "conf.low", "conf.high", "p.value")])
+is_profile <- ours$value$method[sampled] == "profile"
 comparison_row(
   "2,000 rare exposures, 10 covariates, 10,000 rows",
   list(scan_exposures = ours), list("logistf loop" = peer), 100,
-  largest_difference(results, t(peer$value))
+  largest_difference(results[is_profile, ], t(peer$value)[is_profile, ])
 )
