@@ -152,7 +152,7 @@ test_columns <- function(fit, kept, tested, method) {
 }
 
 # Tests what `large` spans beyond `small`, however either of them is coded.
-test_nested <- function(small, large, recipe, method = "profile") {
+test_nested <- function(small, large, recipe, method) {
   kept <- design_matrix(small)
   added <- design_matrix(large)
   twins <- match(large$names, small$names)
