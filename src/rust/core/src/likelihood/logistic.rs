@@ -24,42 +24,51 @@ pub enum Loss {
 
 #[inline(always)]
 fn polynomial<S: Simd, const N: usize>(simd: S, x: S::f64s, highest_first: [f64; N]) -> S::f64s {
-    // Two interleaved chains halve the latency of Horner's rule. N is even.
-    let square = simd.mul_f64s(x, x);
-    let mut odd = simd.splat_f64s(highest_first[0]);
-    let mut even = simd.splat_f64s(highest_first[1]);
-    for k in 1..N / 2 {
-        odd = simd.mul_add_e_f64s(odd, square, simd.splat_f64s(highest_first[2 * k]));
-        even = simd.mul_add_e_f64s(even, square, simd.splat_f64s(highest_first[2 * k + 1]));
+    let mut sum = simd.splat_f64s(highest_first[0]);
+    for &coefficient in &highest_first[1..] {
+        sum = simd.mul_add_e_f64s(sum, x, simd.splat_f64s(coefficient));
     }
-    simd.mul_add_e_f64s(odd, x, even)
+    sum
 }
 
-/// `exp(-|x|)`, kept above 1e-130 so that products of it never become subnormal and slow.
+/// The lesser odds `exp(-|eta|)` as a fraction, so that a probability takes only one division.
+#[derive(Clone, Copy)]
+struct Odds<S: Simd> {
+    above: S::f64s,
+    below: S::f64s,
+}
+
+/// By Pade's approximation of order 6, which is exact to rounding. They are kept above 1e-130, so
+/// that products of them never become subnormal and slow.
 #[inline(always)]
-pub fn exp_minus_abs<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+fn lesser_odds<S: Simd>(simd: S, eta: S::f64s) -> Odds<S> {
     // Adding this rounds to an integer and leaves its biased exponent in the lowest bits.
     const ROUNDER: f64 = 6_755_399_441_055_744.0 + 1023.0;
-    const INVERSE_FACTORIALS: [f64; 14] = {
-        let mut terms = [1.0; 14];
-        let mut k = 1;
-        while k < 14 {
-            terms[13 - k] = terms[14 - k] / k as f64;
-            k += 1;
-        }
-        terms
-    };
-    let size = simd.min_f64s(simd.splat_f64s(299.0), simd.abs_f64s(x));
+    const EVEN: [f64; 4] = [1.0, 840.0, 75_600.0, 665_280.0];
+    const ODD: [f64; 3] = [42.0, 10_080.0, 332_640.0];
+    let size = simd.min_f64s(simd.splat_f64s(299.0), simd.abs_f64s(eta));
     let rounded = simd.mul_add_e_f64s(size, simd.splat_f64s(-LOG2_E), simd.splat_f64s(ROUNDER));
     let halvings = simd.sub_f64s(simd.splat_f64s(ROUNDER), rounded);
-    let rest = simd.mul_add_e_f64s(halvings, simd.splat_f64s(LN_2), simd.neg_f64s(size));
+    let rest = simd.mul_add_e_f64s(halvings, simd.splat_f64s(-LN_2), size);
     let power = simd.mul_u64s(simd.transmute_u64s_f64s(rounded), simd.splat_u64s(1 << 52));
-    simd.mul_f64s(polynomial(simd, rest, INVERSE_FACTORIALS), simd.transmute_f64s_u64s(power))
+    let square = simd.mul_f64s(rest, rest);
+    let even = polynomial(simd, square, EVEN);
+    let odd = simd.mul_f64s(rest, polynomial(simd, square, ODD));
+    Odds {
+        above: simd.mul_f64s(simd.sub_f64s(even, odd), simd.transmute_f64s_u64s(power)),
+        below: simd.add_f64s(even, odd),
+    }
 }
 
-/// `ln(1 + x)` for `x` in [0, 1], by the series of the inverse hyperbolic tangent.
 #[inline(always)]
-pub fn ln_1p_unit<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+pub fn exp_minus_abs<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
+    let Odds { above, below } = lesser_odds(simd, x);
+    simd.div_f64s(above, below)
+}
+
+/// `ln(1 + odds)`, by the series of the inverse hyperbolic tangent.
+#[inline(always)]
+fn ln_1p<S: Simd>(simd: S, Odds { above, below }: Odds<S>) -> S::f64s {
     const SERIES: [f64; 10] = {
         let mut terms = [0.0; 10];
         let mut k = 0;
@@ -69,36 +78,36 @@ pub fn ln_1p_unit<S: Simd>(simd: S, x: S::f64s) -> S::f64s {
         }
         terms
     };
-    let large = simd.greater_than_f64s(x, simd.splat_f64s(SQRT_2 - 1.0));
-    let halved = simd.select_f64s(large, simd.splat_f64s(1.0), simd.splat_f64s(0.0));
-    let below = simd.add_f64s(simd.add_f64s(x, halved), simd.splat_f64s(2.0));
-    let ratio = simd.div_f64s(simd.sub_f64s(x, halved), below);
+    let large = simd.greater_than_f64s(above, simd.mul_f64s(below, simd.splat_f64s(SQRT_2 - 1.0)));
+    let shift = simd.select_f64s(large, below, simd.splat_f64s(0.0));
+    let divisor = simd.add_f64s(simd.add_f64s(above, shift), simd.add_f64s(below, below));
+    let ratio = simd.div_f64s(simd.sub_f64s(above, shift), divisor);
     let series = polynomial(simd, simd.mul_f64s(ratio, ratio), SERIES);
-    simd.mul_add_e_f64s(ratio, series, simd.mul_f64s(halved, simd.splat_f64s(LN_2)))
+    let halved = simd.select_f64s(large, simd.splat_f64s(LN_2), simd.splat_f64s(0.0));
+    simd.mul_add_e_f64s(ratio, series, halved)
 }
 
-/// The probabilities of an event and of none, each accurate when tiny. `odds` is `exp(-|eta|)`.
+/// The probabilities of an event and of none, each accurate when tiny.
 #[inline(always)]
-fn both_probabilities<S: Simd>(simd: S, eta: S::f64s, odds: S::f64s) -> (S::f64s, S::f64s) {
-    let one = simd.splat_f64s(1.0);
-    let larger = simd.div_f64s(one, simd.add_f64s(one, odds));
-    let smaller = simd.mul_f64s(odds, larger);
+fn both_probabilities<S: Simd>(simd: S, eta: S::f64s, odds: Odds<S>) -> (S::f64s, S::f64s) {
+    let smaller = simd.div_f64s(odds.above, simd.add_f64s(odds.above, odds.below));
+    let larger = simd.sub_f64s(simd.splat_f64s(1.0), smaller);
     let positive = simd.greater_than_f64s(eta, simd.splat_f64s(0.0));
     (simd.select_f64s(positive, larger, smaller), simd.select_f64s(positive, smaller, larger))
 }
 
 #[inline(always)]
 pub fn expit_lanes<S: Simd>(simd: S, eta: S::f64s) -> S::f64s {
-    both_probabilities(simd, eta, exp_minus_abs(simd, eta)).0
+    both_probabilities(simd, eta, lesser_odds(simd, eta)).0
 }
 
 #[inline(always)]
-fn row_loss<S: Simd>(simd: S, [eta, events, trials]: [S::f64s; 3], odds: S::f64s) -> S::f64s {
+fn row_loss<S: Simd>(simd: S, [eta, events, trials]: [S::f64s; 3], odds: Odds<S>) -> S::f64s {
     let positive = simd.greater_than_f64s(eta, simd.splat_f64s(0.0));
     let surprises = simd.select_f64s(positive, simd.sub_f64s(trials, events), events);
     simd.mul_add_e_f64s(
         trials,
-        ln_1p_unit(simd, odds),
+        ln_1p(simd, odds),
         simd.mul_f64s(surprises, simd.abs_f64s(eta)),
     )
 }
@@ -133,7 +142,7 @@ pub fn loss_in<'a, S: Simd>(simd: S, eta: &'a [f64], outcomes: Outcomes<'a>) -> 
     if !eta_tail.is_empty() {
         let eta = simd.partial_load_f64s(eta_tail);
         let row = [eta, simd.partial_load_f64s(events_tail), simd.partial_load_f64s(trials_tail)];
-        sum = simd.add_f64s(sum, row_loss(simd, row, exp_minus_abs(simd, eta)));
+        sum = simd.add_f64s(sum, row_loss(simd, row, lesser_odds(simd, eta)));
     }
     simd.reduce_sum_f64s(sum)
 }
@@ -174,10 +183,10 @@ fn derivative_lanes<S: Simd, const N: usize>(
     trials: [S::f64s; N],
     wanted: Loss,
 ) -> ([S::f64s; N], [S::f64s; N], S::f64s) {
-    let (mut odds, mut residuals, mut weights) = (eta, eta, eta);
-    let mut loss = simd.splat_f64s(0.0);
-    for odds in &mut odds {
-        *odds = exp_minus_abs(simd, *odds);
+    let (mut residuals, mut weights, mut loss) = (eta, eta, simd.splat_f64s(0.0));
+    let mut odds = [Odds { above: loss, below: loss }; N];
+    for k in 0..N {
+        odds[k] = lesser_odds(simd, eta[k]);
     }
     for k in 0..N {
         let (event, no_event) = both_probabilities(simd, eta[k], odds[k]);

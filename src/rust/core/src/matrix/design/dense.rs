@@ -9,7 +9,7 @@ use super::{Moments, kernels, padded};
 use crate::base::error::ensure_memory;
 use crate::matrix::linalg::Cholesky;
 
-const TALLEST_PANEL: usize = 752;
+pub(super) const TALLEST_PANEL: usize = 752;
 const CACHED_VALUES: usize = 2_000_000;
 
 /// Fewer values than this are read from cache, and rounding them would gain nothing.

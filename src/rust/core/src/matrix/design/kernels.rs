@@ -1,18 +1,24 @@
 //! Vectorised products on one dense panel. Unlike a general matrix product they weight rows and
 //! pick columns in place, which for narrow panels costs less than the copy would.
 
+use std::cell::Cell;
+
 use faer::Mat;
 use pulp::{Arch, Simd};
 
 use super::Moments;
+use super::dense::TALLEST_PANEL;
 use crate::matrix::linalg::{for_each_strip, strip};
 
 /// The most columns read together in a product with a vector.
 const WIDEST: usize = 8;
 
-/// A tile of sums has this many by [`tile_width`], which with their operands fill the registers.
-const TILE_HEIGHT: usize = 4;
+thread_local! {
+    /// Room for a few weighted columns. Allocating it would cost as much as a small Gram matrix.
+    static WEIGHTED: Cell<Option<Mat<f64>>> = const { Cell::new(None) };
+}
 
+/// A tile of four by this many sums, with their operands, fills the registers.
 fn tile_width<S: Simd>() -> usize {
     if S::REGISTER_COUNT >= 32 { 6 } else { 3 }
 }
@@ -185,66 +191,84 @@ pub(super) fn add_upper_gram_in<'a, S: Simd>(
     gram: &'a mut Mat<f64>,
 ) {
     let weights = S::as_simd_f64s(weights).0;
-    let mut scratch = Mat::zeros(panel.nrows() * tile_width::<S>().min(columns.len() - from), 1);
+    let mut scratch = WEIGHTED.take().unwrap_or_else(|| Mat::zeros(TALLEST_PANEL * WIDEST, 1));
     let weighted = S::as_mut_simd_f64s(scratch.col_as_slice_mut(0)).0;
     let mut end = columns.len();
     // From the right, so that an incomplete group meets the fewest other columns.
     while end > from {
-        let start = end.saturating_sub(tile_width::<S>()).max(from);
-        for (&column, weighted) in
-            columns[start..end].iter().zip(weighted.chunks_mut(weights.len()))
-        {
-            let source = S::as_simd_f64s(panel.col_as_slice(column)).0.iter().zip(weights);
-            for (target, (&x, &weight)) in weighted.iter_mut().zip(source) {
-                *target = simd.mul_f64s(x, weight);
-            }
-        }
-        with_width!(end - start, add_gram_columns(simd, panel, &columns[..end], weighted, gram));
-        end = start;
+        let count = tile_width::<S>().min(end - from);
+        with_width!(count, add_gram_columns(simd, panel, &columns[..end], weights, weighted, gram));
+        end -= count;
     }
+    WEIGHTED.set(Some(scratch));
 }
 
-/// Adds to the columns of the last `N` that are listed, which `weighted` holds.
+/// Adds to the columns of the last `N` that are listed: first their own triangle, which leaves them
+/// in `weighted`, and then the tiles above it.
 #[inline(always)]
 fn add_gram_columns<S: Simd, const N: usize>(
     simd: S,
     panel: &Mat<f64>,
     columns: &[usize],
-    weighted: &[S::f64s],
+    weights: &[S::f64s],
+    weighted: &mut [S::f64s],
     gram: &mut Mat<f64>,
 ) {
-    let length = S::as_simd_f64s(panel.col_as_slice(columns[0])).0.len();
-    let wx: [&[S::f64s]; N] = std::array::from_fn(|k| &weighted[k * length..][..length]);
-    for top in (0..columns.len()).step_by(TILE_HEIGHT) {
-        let rest = &columns[top..];
-        let totals = match rest.len() {
-            1 | 2 => tile::<S, 2, N>(simd, group::<S, _>(panel, rest, length), wx),
-            _ => tile::<S, TILE_HEIGHT, N>(simd, group::<S, _>(panel, rest, length), wx),
-        };
-        for (j, totals) in (columns.len() - N..).zip(totals) {
-            for (entry, total) in gram.col_as_slice_mut(j)[..=j].iter_mut().skip(top).zip(totals) {
-                *entry += total;
+    let (start, length) = (columns.len() - N, weights.len());
+    let weighted = &mut weighted.as_chunks_mut::<N>().0[..length];
+    let x = group::<S, N>(panel, &columns[start..], length);
+    let mut sums = [[simd.splat_f64s(0.0); N]; N];
+    for i in 0..length {
+        let mut row = [weights[i]; N];
+        for j in 0..N {
+            row[j] = x[j][i];
+            let wx = simd.mul_f64s(row[j], weights[i]);
+            weighted[i][j] = wx;
+            for k in 0..N {
+                if k <= j {
+                    sums[j][k] = simd.mul_add_e_f64s(row[k], wx, sums[j][k]);
+                }
             }
         }
     }
+    let totals = totals(simd, sums);
+    for j in 0..N {
+        let entries = &mut gram.col_as_slice_mut(start + j)[start..=start + j];
+        entries.iter_mut().zip(totals[j]).for_each(|(entry, total)| *entry += total);
+    }
+    for_each_strip!(start, |top, HEIGHT| [4 2 1] {
+        let totals = tile(simd, group::<S, HEIGHT>(panel, &columns[top..], length), weighted);
+        for (j, totals) in (start..).zip(totals) {
+            let entries = &mut gram.col_as_slice_mut(j)[top..top + HEIGHT];
+            entries.iter_mut().zip(totals).for_each(|(entry, total)| *entry += total);
+        }
+    });
 }
 
-/// The products of each of `x` with each of `wx`.
+/// The products of each of `x` with each column of `wx`.
 #[inline(always)]
 fn tile<S: Simd, const M: usize, const N: usize>(
     simd: S,
     x: [&[S::f64s]; M],
-    wx: [&[S::f64s]; N],
-) -> [[f64; TILE_HEIGHT]; N] {
+    wx: &[[S::f64s; N]],
+) -> [[f64; M]; N] {
     let mut sums = [[simd.splat_f64s(0.0); M]; N];
-    for i in 0..wx[0].len() {
+    for (i, wx) in wx.iter().enumerate() {
         for k in 0..M {
             for j in 0..N {
-                sums[j][k] = simd.mul_add_e_f64s(x[k][i], wx[j][i], sums[j][k]);
+                sums[j][k] = simd.mul_add_e_f64s(x[k][i], wx[j], sums[j][k]);
             }
         }
     }
-    let mut totals = [[0.0; TILE_HEIGHT]; N];
+    totals(simd, sums)
+}
+
+#[inline(always)]
+fn totals<S: Simd, const M: usize, const N: usize>(
+    simd: S,
+    sums: [[S::f64s; M]; N],
+) -> [[f64; M]; N] {
+    let mut totals = [[0.0; M]; N];
     for j in 0..N {
         for k in 0..M {
             totals[j][k] = simd.reduce_sum_f64s(sums[j][k]);
