@@ -11,7 +11,9 @@
 #'
 #' Each odds ratio gets the limits and test that a coefficient of the fit would get: see
 #' [confint()][confint.rarelogit_fit]. They are for one comparison at a time, so a curve's band is
-#' pointwise. Shrunken fits have estimates alone.
+#' pointwise. Shrunken fits have estimates alone. In 1,000 simulated Firth fits with about 20
+#' events, the 95% limits for two strata and two points of a curve each covered 95% to 99% of the
+#' time (`tools/simulate-reports.R` in the sources).
 #'
 #' @inheritParams odds_ratios
 #' @param newdata A data frame or named list of the rows to compare. For a fit to a matrix, it may

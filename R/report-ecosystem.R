@@ -70,11 +70,11 @@
 #'
 #' The second count is \eqn{(\sum u_i^2)^2 / \sum u_i^4}{sum(u^2)^2 / sum(u^4)}, with \eqn{u_i}{u}
 #' each row's influence on the coefficient. For a rare exposure it is close to the number of exposed
-#' events. Over 2 x 2 tables with 20 to 80 events, the tests that are given reject a true null at
-#' most 8.1% of the time at 0.05, but up to 7.5 times too often at 0.001. sandwich's clustered
-#' errors also need the events to lie in many clusters, which is not checked. A fit's own `cluster`
-#' has no such limits, and its covariance is the one that all these packages get; see
-#' [study_design].
+#' events. Over 2 x 2 tables with 20 to 80 events in 1,000 people, the tests that are given reject a
+#' true null up to 8.7% of the time at 0.05, and up to 7.2 times too often at 0.001
+#' (`tools/simulate-reports.R` in the sources). sandwich's clustered errors also need the events to
+#' lie in many clusters, which is not checked. A fit's own `cluster` has no such limits, and its
+#' covariance is the one that all these packages get; see [study_design].
 #'
 #' @section parsnip engines:
 #' * `"rarelogit_firth"`: [logit_firth()], and `"rarelogit_logf"`: [logit_logf()]. These also

@@ -39,7 +39,10 @@ A data frame of class \code{rarelogit_fit_comparison} with a row per \code{model
 }
 \description{
 Cross-validates every fit on the same folds, as \code{\link[=validate_fit]{validate_fit()}} does, and compares each with the
-first. The differences are paired, so their limits are much narrower than those of each fit.
+first. The differences are paired, so their limits are much narrower than those of each fit. With
+500 people and about 50 events, the 95\% limits of a difference in AUC covered it in 94\% and 97\%
+of 400 simulated studies, without and with a true gain (\code{tools/simulate-reports.R} in the
+sources).
 }
 \details{
 Picking the best of many fits is itself a selection, which flatters the one that wins.

@@ -67,7 +67,9 @@ are left out.
 
 Each odds ratio gets the limits and test that a coefficient of the fit would get: see
 \link[=confint.rarelogit_fit]{confint()}. They are for one comparison at a time, so a curve's band is
-pointwise. Shrunken fits have estimates alone.
+pointwise. Shrunken fits have estimates alone. In 1,000 simulated Firth fits with about 20
+events, the 95\% limits for two strata and two points of a curve each covered 95\% to 99\% of the
+time (\code{tools/simulate-reports.R} in the sources).
 }
 \examples{
 births <- transform(MASS::birthwt, race = factor(race, labels = c("white", "black", "other")))
