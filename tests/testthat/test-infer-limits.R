@@ -24,12 +24,14 @@ expect_profile <- function(fit, term, level = 0.95) {
 test_that("the endometrial cancer study has its known limits and tests", {
   skip_if_not_installed("brglm2")
   data(endometrial, package = "brglm2", envir = environment())
-  table <- tidy(logit_firth(HG ~ NV + PI + EH, endometrial), conf.int = TRUE)
+  fit <- logit_firth(HG ~ NV + PI + EH, endometrial)
+  for (term in names(coef(fit))) expect_profile(fit, term)
+  table <- tidy(fit, conf.int = TRUE)
   expect_lt(max(abs(table$conf.low - c(1.082537, 0.609724, -0.124459, -4.365183))), 1e-5)
   expect_lt(max(abs(table$conf.high - c(7.209281, 7.854632, 0.040456, -1.232721))), 1e-5)
   expect_lt(max(abs(table$std.error - c(1.488692, 1.550764, 0.039578, 0.776018))), 1e-5)
   expect_equal(signif(table$p.value, 4) / c(0.004194, 0.009124, 0.3875, 2.507e-5), rep(1, 4))
-  test <- summary(logit_firth(HG ~ NV + PI + EH, endometrial))$model_test
+  test <- summary(fit)$model_test
   expect_equal(c(test$statistic, test$df), c(2 * (45.8651770 - 24.0372678), 3), tolerance = 1e-7)
 
   ml <- suppressWarnings(logit_ml(HG ~ NV + PI + EH, endometrial))

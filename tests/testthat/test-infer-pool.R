@@ -11,11 +11,16 @@ imputed_fits <- function(...) {
 test_that("pooled limits and p-values follow from the mean of the profiles", {
   fits <- imputed_fits()
   pooled <- pool_profiles(fits)
-  expect_equal(unname(unlist(pooled[2, 2:4])), c(0.9415081, 0.42506435, 1.53291), tolerance = 1e-5)
-  roots <- sapply(fits, function(fit) {
-    sqrt(plain_statistic(coef(fit), model.matrix(fit), cohort_data()$y, 3))
-  })
-  expect_equal(pooled$p.value[3], 2 * mean(pnorm(-roots)), tolerance = 1e-5)
+  below <- function(j, value) {
+    mean(sapply(fits, function(fit) {
+      statistic <- plain_statistic(coef(fit), model.matrix(fit), cohort_data()$y, j, value)
+      pnorm(sign(value - coef(fit)[[j]]) * sqrt(statistic))
+    }))
+  }
+  expect_equal(pooled$estimate, unname(rowMeans(sapply(fits, coef))))
+  tails <- c(below(2, pooled$conf.low[2]), 1 - below(2, pooled$conf.high[2]))
+  expect_equal(tails, c(0.025, 0.025), tolerance = 1e-5)
+  expect_equal(pooled$p.value[3], 2 * below(3, 0), tolerance = 1e-5)
   expect_equal(pool_profiles(fits, parm = "z"), pooled[3, ], ignore_attr = TRUE)
 })
 
