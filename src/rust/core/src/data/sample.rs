@@ -9,6 +9,7 @@ use super::{Counts, Data, Matching, WORKING_VECTORS, draws};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::base::random::Rng;
 use crate::matrix::design::Moments;
+use crate::matrix::linalg::DEPENDENT_SHARE;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Spread {
@@ -158,7 +159,7 @@ impl<'a> Sample<'a> {
                 Matching::Pairs => (0.0, 0.5 * mean_square),
                 Matching::Sets(_) => (0.0, mean_square - between[column] / total),
             };
-            let sd = if variance > 1e-13 * mean_square { variance.sqrt() } else { 0.0 };
+            let sd = if variance > DEPENDENT_SHARE * mean_square { variance.sqrt() } else { 0.0 };
             Spread { mean, sd, squares }
         };
         moments.iter().enumerate().map(spread).collect()

@@ -32,11 +32,6 @@ impl LogF {
         Self(m.into_iter().enumerate().filter(|(_, m)| *m > 0.0).map(term).collect())
     }
 
-    /// The same `m` on every slope of a model with an intercept.
-    pub fn on_slopes(m: f64, slopes: usize) -> Self {
-        Self::new((0..=slopes).map(|column| if column == 0 { 0.0 } else { m }))
-    }
-
     /// Moves the last prior to a combination of the coefficients, each of which has a prior. That
     /// keeps the model the same when a contrast has taken the place of the last coefficient.
     pub fn with_last_on(mut self, weights: impl IntoIterator<Item = f64>) -> Self {

@@ -36,6 +36,12 @@ const MAX_EXPLORED: usize = 12;
 const SAME_VALUE: f64 = 1e-4;
 const SAME_POSITION: f64 = 0.02;
 
+/// Maxima whose values are this close differ only by rounding.
+const LEVEL: f64 = 1e-10;
+
+/// A row with less than this left of `1 - leverage` has a coefficient of its own, and one maximum.
+const OWN_COEFFICIENT: f64 = 1e-6;
+
 /// A row with log odds beyond this is far out, and is tried near 1/2; others are tried on the
 /// other side.
 const FAR_OUT: f64 = 2.5;
@@ -124,7 +130,7 @@ impl Newton<'_> {
         // Of maxima that are level, as symmetric data give, the first found stays first.
         let level = maxima[0].value;
         let height = |maximum: &Maximum| {
-            if (maximum.value - level).abs() < 1e-10 { level } else { maximum.value }
+            if (maximum.value - level).abs() < LEVEL { level } else { maximum.value }
         };
         maxima.sort_by(|a, b| height(b).total_cmp(&height(a)));
         Ok(maxima)
@@ -156,6 +162,7 @@ impl Newton<'_> {
             self.constraints.confine(&mut direction, |normal| inverse.apply(normal));
             let free = dot(gradient, &direction);
             add_scaled(&mut start, change / free, &direction);
+            // What is left where the constraints forbid the move is rounding.
             (free > 1e-10 * whole).then_some(start)
         };
         let unit = |column: usize| Vec::from_iter((0..theta.len()).map(|k| f64::from(k == column)));
@@ -221,7 +228,9 @@ impl Newton<'_> {
         let (weights, counts) = (&iterate.point.rows.weights, self.objective.likelihood.counts());
         let is_loose = |row: usize, variance: f64| {
             let unexplained = 1.0 - variance * weights[row];
-            variance > LOOSE_ROW * unexplained && unexplained > 1e-6 && counts.trials[row] > 0.0
+            variance > LOOSE_ROW * unexplained
+                && unexplained > OWN_COEFFICIENT
+                && counts.trials[row] > 0.0
         };
         let variances = iterate.variances.iter().copied().enumerate();
         let rows: Vec<(usize, f64)> =

@@ -10,6 +10,9 @@ use crate::matrix::linalg::{difference, dot};
 /// Into how many parts a move to distant constraints is cut, if it fails in one.
 const SHORT_STEPS: u32 = 16;
 
+/// A maximum must be this much higher to be another one, and not the same one found more exactly.
+const HIGHER: f64 = 1e-6;
+
 impl LikelihoodFit<'_> {
     /// The highest maximum under the constraints, besides those of the model.
     pub fn restricted(
@@ -44,7 +47,7 @@ impl LikelihoodFit<'_> {
                 self.model.plain_starts(self.best(), constraints).into_iter().chain([predicted])
             {
                 let other = newton.maximise(newton.objective.at(start), runner)?;
-                if other.status == Status::Converged && other.value > found.value + 1e-6 {
+                if other.status == Status::Converged && other.value > found.value + HIGHER {
                     found = other;
                 }
             }

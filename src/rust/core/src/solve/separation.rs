@@ -17,7 +17,17 @@ use crate::solve::newton::Point;
 /// Products of columns and directions are of order 1, so anything below this is rounding.
 const ROUNDING: f64 = 1e-8;
 
+/// More rows per round mean fewer rounds, but a slower programme in each.
 const ROWS_ADDED_PER_ROUND: usize = 100;
+
+/// The programme moves a row by 1 or not at all, so a move beyond this is not its solver's error.
+const MOVED: f64 = 1e-4;
+
+/// A heading that moves every row ten times as far needs no programme.
+const PLAINLY_MOVED: f64 = 1e-3;
+
+/// A coefficient's effects are scaled to at most 1, so a rise below this is the solver's error.
+const UNBOUNDED: f64 = 1e-6;
 
 #[derive(Clone, Debug)]
 pub struct Separation {
@@ -64,13 +74,13 @@ impl Separation {
                 .filter(|(_, margin)| largest_size(margin) > 0.0);
             (rows, cone.margins) = movable.unzip();
             // The fit's own heading usually separates every row, which proves it at once.
-            let proves = cone.margins.iter().all(|margin| dot(margin, &reached) > 1e-3);
+            let proves = cone.margins.iter().all(|margin| dot(margin, &reached) > PLAINLY_MOVED);
             let amounts = if proves { reached } else { cone.optimise(Aim::MostRows, runner)? };
             let moves: Vec<f64> = cone.margins.iter().map(|margin| dot(margin, &amounts)).collect();
             rows = rows
                 .iter()
                 .zip(&moves)
-                .filter(|(_, moved)| **moved > 1e-4)
+                .filter(|(_, moved)| **moved > MOVED)
                 .map(|(&row, _)| row)
                 .collect();
             if rows.is_empty() {
@@ -103,7 +113,7 @@ impl Separation {
     /// Whether `normal . theta` can grow without limit at no cost in likelihood.
     pub fn is_unbounded(&self, normal: &[f64], runner: &Runner) -> Result<bool> {
         let Some(effects) = self.cone.effects(normal) else { return Ok(false) };
-        Ok(dot(&effects, &self.cone.optimise(Aim::Along(&effects), runner)?) > 1e-6)
+        Ok(dot(&effects, &self.cone.optimise(Aim::Along(&effects), runner)?) > UNBOUNDED)
     }
 }
 

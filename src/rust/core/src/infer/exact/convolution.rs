@@ -18,6 +18,11 @@ const MOST_WORK: f64 = 1e7;
 /// The logarithm of a chance that is near underflow.
 const LEAST_LOG_CHANCE: f64 = -500.0;
 
+/// Counts are listed up to this many standard deviations, and this many more, beyond the observed
+/// or expected one. The chance of any further count is lost in rounding.
+const LISTED_DEVIATIONS: f64 = 10.0;
+const FURTHER_COUNTS: f64 = 30.0;
+
 pub struct Convolution {
     /// Of the counts from 0, up to a constant.
     log_weights: Vec<f64>,
@@ -42,7 +47,9 @@ impl Convolution {
         };
         let (observed, expected) = counted(exposed);
         let centre = observed.max(expected);
-        let length = exposed.trials.min(centre + 10.0 * centre.sqrt() + 30.0).round() + 1.0;
+        let length =
+            exposed.trials.min(centre + LISTED_DEVIATIONS * centre.sqrt() + FURTHER_COUNTS).round()
+                + 1.0;
         if fit.exposed().map(|(_, row)| row.trials.min(length)).sum::<f64>() * length > MOST_WORK {
             return None;
         }

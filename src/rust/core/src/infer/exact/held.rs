@@ -30,6 +30,11 @@ pub(super) const CERTAIN: f64 = 1e-7;
 /// Relative to the largest value, differences this small come from the change of basis.
 pub(super) const ROUNDING: f64 = 1e-9;
 
+/// The nearest whole number. Ties go towards 0, however they were rounded themselves.
+pub(super) fn nearest_whole(value: f64) -> f64 {
+    (value * (1.0 - 1e-6)).round()
+}
+
 /// Sums over rows.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
@@ -265,8 +270,8 @@ fn doses(
     }
 
     // Whole multiples of other indicators turn a common level into its rare reference level, or
-    // an interaction into its rare cell. Ties round towards 0.
-    let whole = |value: f64| step * (value / step * (1.0 - 1e-6)).round();
+    // an interaction into its rare cell.
+    let whole = |value: f64| step * nearest_whole(value / step);
     let centred = |mut coefficients: Vec<f64>| {
         if has_free_intercept(model, column) {
             let mean = dot(&combine(&coefficients), weights) / sum(weights);

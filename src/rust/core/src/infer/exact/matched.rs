@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::held::{CERTAIN, HeldFit, ROUNDING, Rows, invertible_information};
+use super::held::{CERTAIN, HeldFit, ROUNDING, Rows, invertible_information, nearest_whole};
 use crate::data::{Counts, Matching, Sets};
 use crate::likelihood::logistic::{expit, logit};
 use crate::matrix::linalg::{dot, largest_size, product};
@@ -46,7 +46,7 @@ pub(super) fn held_fit(model: &FullRankModel, column: usize, maximum: &Maximum) 
     let is_indicator = |position: usize| !model.continuous.contains(&position);
     if model.position(column).is_some_and(is_indicator) {
         for (_, &other) in model.columns.iter().enumerate().filter(|(k, _)| is_indicator(*k)) {
-            reduced[other] = (regression[other] * (1.0 - 1e-6)).round();
+            reduced[other] = nearest_whole(regression[other]);
         }
     }
     let plain = counts(&own);

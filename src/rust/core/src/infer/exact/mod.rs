@@ -31,6 +31,10 @@ const REACH: f64 = 60.0;
 /// them by more than a standard error.
 const LARGEST_SHIFT: f64 = 1.0;
 
+/// How near its target the deviate at a limit must be. A refit's own error allows less.
+const TOLERANCE: f64 = 1e-8;
+const REFIT_TOLERANCE: f64 = 1e-6;
+
 /// Where the exact test gets its fits.
 pub trait HeldFits: Sync {
     fn held_at(&self, column: usize, value: f64, runner: &Runner) -> Result<HeldFit>;
@@ -117,8 +121,12 @@ impl<'a> ExactTest<'a> {
         let (target, dose) = (side.sign() * chi_squared.sqrt(), self.null.typical_dose());
         let miss_of_null = |value: f64| self.distribution.deviate(&self.null, value) - target;
         let scale = (self.null.information + dose * dose).sqrt().recip();
-        let mut search =
-            RootSearch { guess: 0.0, scale, reach: REACH / self.null.bulk_dose(), tolerance: 1e-8 };
+        let mut search = RootSearch {
+            guess: 0.0,
+            scale,
+            reach: REACH / self.null.bulk_dose(),
+            tolerance: TOLERANCE,
+        };
         let from_null = search.solve(|value| Ok(miss_of_null(value)))?;
         if !self.refits {
             return Ok(from_null);
@@ -126,7 +134,7 @@ impl<'a> ExactTest<'a> {
         // Each search keeps to the side of 0 that the test gives, so that the two agree.
         let at_zero = miss_of_null(0.0);
         search.guess = if from_null.is_finite() { from_null } else { 0.0 };
-        search.tolerance = 1e-6;
+        search.tolerance = REFIT_TOLERANCE;
         search.solve(|value| match value * at_zero < 0.0 {
             true => Ok(self.deviate(value, runner)? - target),
             false => Ok(at_zero),

@@ -327,7 +327,7 @@ mod tests {
             let [lower, upper] = report.limits.unwrap().map(|limit| limit.value.clamp(-50.0, 50.0));
             [estimate, lower, upper, report.test.unwrap().statistic]
         };
-        for prior in [Prior::with_tau(0.5), Prior::LogF(LogF::on_slopes(1.0, 2))] {
+        for prior in [Prior::with_tau(0.5), Prior::LogF(LogF::new([0.0, 1.0, 1.0]))] {
             let scan = Scan { prior, method: TestMethod::Auto, request };
             let shared = Shared::new(&scan, &input, &sample, runner).unwrap();
             let first = |count: usize| Exposure {
