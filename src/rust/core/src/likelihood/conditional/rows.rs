@@ -6,7 +6,7 @@
 use faer::Mat;
 use pulp::{Arch, Simd};
 
-use super::{Conditional, Curvature, several_cases};
+use super::{Conditional, Curvature, one_case, several_cases};
 use crate::likelihood::logistic::exp_minus_abs;
 use crate::likelihood::{Loss, RowLikelihood};
 use crate::matrix::design::{Design, Moments};
@@ -34,12 +34,7 @@ impl RowLikelihood for Conditional<'_> {
                 continue;
             }
             // The case's own odds are 1, since every row is a difference from it.
-            let total: f64 = weights.iter().sum();
-            let scale = set.weight / total;
-            for ((value, weight), events) in values.iter_mut().zip(weights).zip(members.events) {
-                *weight *= scale;
-                *value = set.weight * events - *weight;
-            }
+            let total = one_case::expect(set, members.events, weights, values);
             if wanted == Loss::Wanted {
                 loss += set.weight * total.ln();
             }
