@@ -129,11 +129,10 @@ aliased_note <- function(model, positions) {
 }
 
 firth_notes <- function(fit) {
-  events <- sum(fit$model$events)
   c(
-    one_class = if (events == 0 || events == sum(fit$model$trials)) {
+    one_class = if (has_one_outcome(fit$model)) {
       paste0(
-        "The outcome has no ", if (events == 0) "events" else "non-events",
+        "The outcome has no ", if (sum(fit$model$events) == 0) "events" else "non-events",
         ". The estimates are finite only because of the penalty."
       )
     },

@@ -80,9 +80,6 @@ logf_priors <- function(model, m, argument = "m") {
 # The recipe for a model with these predictor columns. Only a log-F prior depends on them.
 recipe_for_columns <- function(recipe, columns) {
   if (!is.null(recipe[["m"]])) {
-    unordered <- function(names) {
-      vapply(strsplit(as.character(names), ":", fixed = TRUE), function(x) toString(sort(x)), "")
-    }
     m <- recipe$m[match(unordered(columns), unordered(names(recipe$m)))]
     recipe$m <- stats::setNames(replace(m, is.na(m), recipe$default_m), columns)
   }

@@ -13,7 +13,7 @@ fit_model <- function(model, recipe, call = NULL, result = call_rust(rust_fit, m
   coefficients <- result$coefficients
   names(coefficients) <- model$names
   if (is_matched(model)) {
-    model <- count_informative(model, result$informative)
+    model$study$sets$informative <- result$informative_sets
     # Rust holds only the differences within sets.
     rows <- list(x = model$x, n = length(model$trials))
     link <- linear_combination(model, rows, result$coefficients)

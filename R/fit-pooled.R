@@ -76,12 +76,11 @@ pool_fits <- function(fits) {
   counts <- lapply(fits, function(fit) unlist(row_counts(fit$model)))
   pooled$model$counts <- as.list(round(rowMeans(do.call(cbind, counts)), 1L))
   kept <- lapply(stripped, `[[`, "kept")
-  finite <- each_fit(fits, "finite_coefficients")
+  between <- (1 + 1 / length(fits)) * stats::cov(t(each_fit(fits, "finite_coefficients")))
   pooled$kept <- list(
     centres = rowMeans(each_fit(kept, "centres")), directions = kept[[1L]]$directions,
     covariance = sapply(names(kept[[1L]]$covariance), simplify = FALSE, function(type) {
-      within <- Reduce(`+`, lapply(kept, function(one) one$covariance[[type]])) / length(fits)
-      within + between_imputations(finite)
+      Reduce(`+`, lapply(kept, function(one) one$covariance[[type]])) / length(fits) + between
     })
   )
   pooled$notes <- fits[[1L]]$notes[intersect(names(fits[[1L]]$notes), "aliased")]
@@ -92,9 +91,6 @@ is_pooled <- function(fit) inherits(fit, "rarelogit_pooled")
 
 # A matrix with a column per fit.
 each_fit <- function(fits, element) do.call(cbind, lapply(fits, `[[`, element))
-
-# What imputation adds to the covariance of the mean of the columns of `estimates`.
-between_imputations <- function(estimates) (1 + 1 / ncol(estimates)) * stats::cov(t(estimates))
 
 # The bare pooled model, with the rows of the first imputation.
 mean_fit <- function(fits) {

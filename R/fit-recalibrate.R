@@ -94,7 +94,7 @@ check_recalibration <- function(line, model) {
   if (omitted > 0L) {
     inform("Left out ", count_of(omitted, "row"), " with no outcome or risk.", kind = "missing")
   }
-  if (sum(model$events) %in% c(0, sum(model$trials))) {
+  if (has_one_outcome(model)) {
     abort("`newdata` must have both events and non-events.", kind = "one_class")
   }
   if (!all(is.finite(line)) || line[["slope"]] <= 0) {

@@ -103,19 +103,17 @@ environment_without_rows <- function(code, env, model) {
 
 # Rows that are separated by their category leave only a pattern of signs.
 without_separated_rows <- function(free) {
-  edges <- free$separated$edges
-  if (is.null(edges)) {
+  if (length(free$margins) == 0L) {
     return(free)
   }
-  edges <- unique(round(unname(edges) / apply(abs(edges), 1L, max), 9L))
-  if (!all(edges %in% -1:1)) {
+  free$margins <- unique(round(free$margins / apply(abs(free$margins), 1L, max), 9L))
+  if (!all(free$margins %in% -1:1)) {
     abort(
       "A continuous predictor separates the outcome, so predictions need the separated rows. ",
       "`logit_firth()` gives finite estimates.",
       kind = "separation"
     )
   }
-  free$separated$edges <- edges
   free
 }
 

@@ -83,50 +83,6 @@ penalty_factors <- function(model, penalty_factor, unpenalized) {
   factors
 }
 
-# Positions among the predictor columns, from names, a one-sided formula, positions or flags.
-predictor_columns <- function(model, selection, argument) {
-  count <- length(model$names) - model$intercept
-  if (inherits(selection, "formula")) {
-    terms <- rephrase_errors(stats::terms(selection), paste("read", quote_names(argument)))
-    selection <- attr(terms, "term.labels")
-  }
-  if (is.character(selection)) {
-    selection <- unlist(named_columns(model, selection, argument))
-  } else if (is.logical(selection) && length(selection) == count && !anyNA(selection)) {
-    selection <- which(selection)
-  }
-  if (!is.null(selection) && !(is.numeric(selection) && all(selection %in% seq_len(count)))) {
-    abort("`", argument, "` must name terms, or give column positions from 1 to ", count, ".")
-  }
-  sort(unique(as.integer(selection)))
-}
-
-# For each name of a term or column, its positions among the predictor columns. Backticks and the
-# order within an interaction are optional.
-named_columns <- function(model, names, argument) {
-  slopes <- model$assign > 0L
-  terms <- seq_along(model$term_labels)
-  known <- c(model$term_labels, model$names[slopes])
-  positions <- match(names, known)
-  unquoted <- function(labels) gsub("`", "", labels, fixed = TRUE)
-  unordered <- function(labels) {
-    parts <- strsplit(unquoted(labels), ":", fixed = TRUE)
-    vapply(parts, function(part) paste(sort(part), collapse = ":"), "")
-  }
-  for (loosely in list(unquoted, unordered)) {
-    open <- is.na(positions)
-    if (any(open)) positions[open] <- match(loosely(names[open]), loosely(known))
-  }
-  if (anyNA(positions)) {
-    abort(
-      "`", argument, "` names ", quote_names(names[is.na(positions)]),
-      ", which the model does not have. Its terms are ", quote_names(model$term_labels), "."
-    )
-  }
-  columns <- seq_len(sum(slopes))
-  unname(c(split(columns, factor(model$assign[slopes], terms)), columns)[positions])
-}
-
 # `unbounded` are the positions of unpenalised coefficients that separate the outcome.
 refuse_unbounded <- function(fit, unbounded) {
   if (length(unbounded) > 0L) {

@@ -58,20 +58,32 @@ pool_profiles <- function(fits, level = 0.95, parm = NULL, method = c("auto", "p
   list2DF(found[columns])
 }
 
-pool_coefficients <- function(fits, positions, level, method) {
+# By Rubin's rules if the fits have no profile, or if `method` is "wald".
+pool_coefficients <- function(fits, positions, level, method, errors = FALSE) {
   first <- fits[[1L]]
-  if (needs_sandwich(first$model)) {
-    lapply(fits, require_finite)
-    return(rubins_rules(fits, positions, level, method))
+  is_robust <- needs_sandwich(first$model)
+  if (is_robust) lapply(fits, require_finite)
+  check_method_for_design(first$model, method)
+  request <- list(
+    columns = positions, level = level, method = if (method == "wald") "auto" else method,
+    starts = lapply(fits, \(fit) if (is_only_maximum(fit)) fit$finite_coefficients else numeric()),
+    errors = errors
+  )
+  kinds <- c("profile", "exact")
+  if (is_robust || method == "wald") {
+    df <- if (is_robust) wald_df(first$model) else stats::nobs(first) - length(first$estimable)
+    request$rubin <- list(
+      df = max(df, 1), chi_squared = stats::qchisq(level, 1), keeps_caution = method != "wald"
+    )
+    kinds <- if (method == "wald") method else "robust"
   }
-  request <- list(columns = positions, level = level, method = method)
   models <- lapply(fits, `[[`, "model")
   pooled <- call_rust(rust_pool, models, first$recipe, request, label = "Pooling")
   list(
-    term = first$model$names[positions],
+    term = first$model$names[positions], std.error = pooled$error,
     estimate = unname(rowMeans(each_fit(fits, "coefficients"))[positions]),
     conf.low = pooled$lower, conf.high = pooled$upper, p.value = pooled$p_value,
-    method = replace(c("profile", "exact")[1L + pooled$exact], is.na(pooled$p_value), NA),
+    method = replace(kinds[1L + pooled$exact], is.na(pooled$p_value), NA),
     penalty_only = pooled$penalty_only
   )
 }
@@ -79,18 +91,14 @@ pool_coefficients <- function(fits, positions, level, method) {
 # `infer_coefficients()` for a pooled fit, which fills in `found`.
 infer_pooled <- function(fit, found, positions, level, method, wanted) {
   fits <- imputations(fit)
-  pool <- if (method == "wald") rubins_rules else pool_coefficients
-  pooled <- pool(fits, positions, level, method)
+  pooled <- pool_coefficients(fits, positions, level, method, errors = "errors" %in% wanted)
   pooled$log_p <- log(pooled$p.value)
   pooled$statistic <- stats::qchisq(pooled$p.value, 1, lower.tail = FALSE)
   columns <- c(
     "method", "penalty_only", if ("tests" %in% wanted) c("statistic", "p.value", "log_p"),
-    if ("limits" %in% wanted) c("conf.low", "conf.high")
+    if ("limits" %in% wanted) c("conf.low", "conf.high"), if ("errors" %in% wanted) "std.error"
   )
   found[columns] <- pooled[columns]
-  if ("errors" %in% wanted) {
-    found$std.error <- rubins_rules(fits, positions, level, "wald")$std.error
-  }
   if ("model" %in% wanted) {
     tests <- lapply(fits, infer_coefficients, integer(), level, method, "model")
     tests <- lapply(tests, `[[`, "model_test")
@@ -103,42 +111,9 @@ infer_pooled <- function(fit, found, positions, level, method, wanted) {
   found
 }
 
-# With Barnard and Rubin's degrees of freedom. Where few events have made a fit's robust limits or
-# test more cautious than its standard error, the error that they imply takes its place.
-rubins_rules <- function(fits, positions, level, method) {
-  each <- lapply(fits, infer_coefficients, positions, level, method, c("errors", "limits", "tests"))
-  estimates <- each_fit(each, "estimate")
-  estimate <- rowMeans(estimates)
-  between <- (1 + 1 / length(fits)) * rowSums((estimates - estimate)^2) / (length(fits) - 1)
-  if (length(fits) == 1L) between <- 0
-  errors <- each_fit(each, "std.error")
-  total <- function(implied) sqrt(rowMeans(pmax(errors, implied, na.rm = TRUE)^2) + between)
-  first <- fits[[1L]]
-  own_df <- complete <- wald_df(first$model)
-  if (is.infinite(own_df)) complete <- max(stats::nobs(first) - length(first$estimable), 1)
-  share <- between / total(errors)^2
-  observed <- complete * (complete + 1) / (complete + 3) * (1 - share)
-  df <- 1 / (share^2 / max(length(fits) - 1, 1) + 1 / observed)
-  margin <- function(limit) {
-    implied <- abs(each_fit(each, limit) - estimates) / stats::qt((1 + level) / 2, own_df)
-    stats::qt((1 + level) / 2, df) * total(implied)
-  }
-  deviates <- stats::qt(each_fit(each, "log_p") - log(2), own_df, log.p = TRUE)
-  list(
-    term = each[[1L]]$term, estimate = estimate, std.error = total(errors),
-    conf.low = estimate - margin("conf.low"), conf.high = estimate + margin("conf.high"),
-    p.value = 2 * stats::pt(-abs(estimate) / total(abs(estimates / deviates)), df),
-    method = ifelse(is.na(estimate), NA, if (method == "wald") method else "robust"),
-    penalty_only = rowMeans(each_fit(each, "penalty_only")) > 0.5
-  )
-}
-
-# The F test of Li, Meng, Raghunathan and Rubin, from a row of p-values per test on `df`.
+# An F test for each row of p-values `p`, which are those of the imputations' tests on `df`.
 pooled_tests <- function(p, df) {
-  m <- ncol(p)
-  roots <- matrix(sqrt(stats::qchisq(pmax(p, 1e-300), df, lower.tail = FALSE)), ncol = m)
-  increase <- (1 + 1 / m) * rowSums((roots - rowMeans(roots))^2) / (m - 1)
-  statistic <- pmax((rowMeans(roots^2) / df - increase * (m + 1) / (m - 1)) / (1 + increase), 0)
-  denominator <- df^(-3 / m) * (m - 1) * (1 + 1 / increase)^2
-  cbind(statistic, denominator, p = stats::pf(statistic, df, denominator, lower.tail = FALSE))
+  tests <- rust_value(rust_pool_tests(t(p), as.double(df)))
+  f <- tests$statistic / df
+  cbind(f, tests$denominator, p = stats::pf(f, df, tests$denominator, lower.tail = FALSE))
 }

@@ -73,12 +73,10 @@ select_terms <- function(fit, model, direction, threshold, fixed, method) {
 selection_recipe <- function(recipe, model, direction, threshold, fixed, method, ...,
                              margins = term_margins(model)) {
   fixed <- c(fixed, intercept_term(model))
-  assign <- model$assign[model$assign > 0L]
   recipe <- recipe_for_columns(recipe, model$names[model$assign > 0L])
   recipe$selection <- list(
     direction = direction, threshold = threshold, margins = margins, method = method,
-    columns = unname(split(seq_along(assign), factor(assign, seq_along(margins)))),
-    fixed = as.integer(union(fixed, unlist(margins[fixed]))), ...
+    columns = columns_by_term(model), fixed = as.integer(union(fixed, unlist(margins[fixed]))), ...
   )
   recipe
 }

@@ -32,6 +32,55 @@ term_positions <- function(model, selection, argument) {
   unique(model$assign[columns + model$intercept])
 }
 
+# Positions among the predictor columns, from names, a one-sided formula, positions or flags.
+predictor_columns <- function(model, selection, argument) {
+  count <- length(model$names) - model$intercept
+  if (inherits(selection, "formula")) {
+    terms <- rephrase_errors(stats::terms(selection), paste("read", quote_names(argument)))
+    selection <- attr(terms, "term.labels")
+  }
+  if (is.character(selection)) {
+    selection <- unlist(named_columns(model, selection, argument))
+  } else if (is.logical(selection) && length(selection) == count && !anyNA(selection)) {
+    selection <- which(selection)
+  }
+  if (!is.null(selection) && !(is.numeric(selection) && all(selection %in% seq_len(count)))) {
+    abort("`", argument, "` must name terms, or give column positions from 1 to ", count, ".")
+  }
+  sort(unique(as.integer(selection)))
+}
+
+# For each name of a term or column, its positions among the predictor columns. Backticks and the
+# order within an interaction are optional.
+named_columns <- function(model, names, argument) {
+  slopes <- model$assign > 0L
+  known <- c(model$term_labels, model$names[slopes])
+  positions <- match(names, known)
+  for (loosely in list(without_backticks, function(labels) unordered(without_backticks(labels)))) {
+    open <- is.na(positions)
+    if (any(open)) positions[open] <- match(loosely(names[open]), loosely(known))
+  }
+  if (anyNA(positions)) {
+    abort(
+      "`", argument, "` names ", quote_names(names[is.na(positions)]),
+      ", which the model does not have. Its terms are ", quote_names(model$term_labels), "."
+    )
+  }
+  c(columns_by_term(model), seq_len(sum(slopes)))[positions]
+}
+
+# Spells `b:a` as `a:b`.
+unordered <- function(labels) {
+  parts <- strsplit(as.character(labels), ":", fixed = TRUE)
+  vapply(parts, function(part) paste(sort(part), collapse = ":"), "")
+}
+
+# For each term, its positions among the predictor columns.
+columns_by_term <- function(model) {
+  assign <- model$assign[model$assign > 0L]
+  unname(split(seq_along(assign), factor(assign, seq_along(model$term_labels))))
+}
+
 updated_labels <- function(model, change, argument) {
   rephrase_errors(
     labels(stats::terms(stats::update(stats::formula(model$terms), change))),

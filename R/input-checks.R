@@ -41,6 +41,9 @@ check_choice <- function(value, argument, choices) {
   choices[position]
 }
 
+# Whether counts are whole but for rounding, with the core's tolerance. A tiny one is not 0.
+are_whole <- function(counts) all(abs(counts - round(counts)) <= 1e-9 * pmin.int(counts, 1))
+
 check_per_row <- function(value, n, argument) {
   if (!is.null(value) && length(value) != n) {
     abort(sprintf("`%s` has %d values, but there are %d rows.", argument, length(value), n))

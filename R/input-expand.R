@@ -70,7 +70,10 @@ free_first_factor <- function(layout, categorical) {
   layout
 }
 
-is_flag_variable <- function(value) is.logical(value) && !is.matrix(value)
+# Whether a variable is coded by its levels.
+is_categorical <- function(value, blueprint) {
+  is.factor(value) || (is.logical(value) && !is.matrix(value) && nzchar(blueprint$suffix))
+}
 
 choose_contrasts <- function(variables, blueprint, requested, kinds) {
   defaults <- as.character(getOption("contrasts", c("contr.treatment", "contr.poly")))
@@ -175,7 +178,7 @@ term_columns <- function(variables, blueprint, term) {
   blocks <- lapply(seq_along(positions), function(k) {
     i <- positions[k]
     value <- variables[[i]]
-    columns <- if (is.factor(value) || (is_flag_variable(value) && nzchar(blueprint$suffix))) {
+    columns <- if (is_categorical(value, blueprint)) {
       category_columns(value, blueprint$contrasts[[names(variables)[i]]], isTRUE(indicators[k]))
     } else {
       numeric_columns(value)

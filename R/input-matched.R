@@ -33,7 +33,7 @@ with_matched_sets <- function(model) {
       study$weight_type <- "frequency"
     }
   }
-  if (length(model$size) > 1L && !all(abs(unlist(people(model)) %% 1 - 0.5) > 0.5 - 1e-6)) {
+  if (length(model$size) > 1L && !are_whole(c(model$events, model$trials))) {
     abort("With `strata`, the outcome must count whole numbers of cases and controls.")
   }
   has <- function(members) tabulate(study$strata[members], length(given)) > 0L
@@ -48,14 +48,6 @@ with_matched_sets <- function(model) {
     emptied = sum(copies[incomplete & given %in% omitted]) + lost
   )
   model$study <- study[names(study) != "omitted"]
-  model
-}
-
-# `informative` has a flag per set.
-count_informative <- function(model, informative) {
-  study <- model$study
-  copies <- study$copies[match(seq_along(informative), study$strata)] %||% 1
-  model$study$sets$informative <- sum(copies * informative)
   model
 }
 

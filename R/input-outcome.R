@@ -30,6 +30,8 @@ outcome_counts <- function(y, weights, event, name) {
   )
 }
 
+has_one_outcome <- function(model) sum(model$events) %in% c(0, sum(model$trials))
+
 check_weights <- function(weights) {
   if (min(weights) < 0) {
     abort(sprintf("`weights` must not be negative, but one is %s.", format(min(weights))))

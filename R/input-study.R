@@ -73,7 +73,7 @@ with_study <- function(model, study) {
   if (!is.null(model$study$cluster)) model <- with_clusters(model)
   if (!is.null(study$prevalence)) {
     check_number(study$prevalence, "prevalence", 0, 1, open = TRUE)
-    if (sum(model$events) %in% c(0, sum(model$trials))) {
+    if (has_one_outcome(model)) {
       abort("`prevalence` needs a sample with both cases and controls.", kind = "one_class")
     }
     model$study$prevalence <- as.double(study$prevalence)
@@ -90,7 +90,7 @@ weight_meaning <- function(model, weight_type) {
   if (is.null(weights)) {
     return(NULL)
   }
-  if (any(abs(weights - round(weights)) > 1e-9 * pmin.int(weights, 1))) {
+  if (!are_whole(weights)) {
     if (identical(weight_type, "frequency")) {
       abort(
         "`weight_type` is \"frequency\", but the `weights` are not whole numbers. ",

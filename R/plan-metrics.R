@@ -1,4 +1,4 @@
-# What assessment and validation share: the population's weights, thresholds, limits and printing.
+# What assessment and validation share: thresholds, limits and printing.
 
 assessment_labels <- c(
   auc = "AUC", brier = "Brier score", calibration_slope = "Calibration slope",
@@ -6,33 +6,16 @@ assessment_labels <- c(
   calibration_in_the_large = "Mean risk - event rate", observed_expected = "Observed / expected"
 )
 
-# The model without its design, and with a case-control sample's counts weighted to the population.
-in_population <- function(model) {
-  prevalence <- model$study$prevalence
-  model$study <- NULL
-  if (!is.null(prevalence)) {
-    share <- sum(model$events) / sum(model$trials)
-    others <- (model$trials - model$events) * (1 - prevalence) / (1 - share)
-    model$events <- model$events * prevalence / share
-    model$trials <- model$events + others
-  }
-  model
-}
-
-# The log odds of the fit's own rows, in the population.
-population_predictor <- function(fit) {
-  model <- fit$model
-  prevalence <- model$study$prevalence
-  share <- sum(model$events) / sum(model$trials)
-  fitted_predictor(fit) + if (is.null(prevalence)) 0 else diff(stats::qlogis(c(share, prevalence)))
-}
-
-# The median and the 99th percentile.
+# The median and the 99th percentile in the population.
 risk_range <- function(risk, model) {
-  order <- order(risk)
-  below <- cumsum(in_population(model)$trials[order])
-  at <- function(share) risk[[order[which.max(below >= share * below[length(below)])]]]
-  c(median = at(0.5), highest = at(0.99))
+  weights <- rust_value(rust_population_weights(model))
+  weighted_quantiles(risk, weights, c(median = 0.5, highest = 0.99))
+}
+
+weighted_quantiles <- function(values, weights, shares) {
+  order <- order(values)
+  below <- cumsum(weights[order])
+  vapply(shares, \(share) values[[order[which.max(below >= share * below[length(below)])]]], 0)
 }
 
 risk_thresholds <- function(thresholds, highest) {
@@ -85,9 +68,4 @@ format_metrics <- function(values) {
 print_metrics <- function(values, metrics, columns) {
   dimnames(values) <- list(unname(assessment_labels[metrics]), columns)
   print(format_metrics(values))
-}
-
-are_whole_counts <- function(model) {
-  counts <- c(model$events, model$trials)
-  all(abs(counts - round(counts)) < 1e-9)
 }

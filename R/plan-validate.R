@@ -165,17 +165,16 @@ procedure_of <- function(fit) {
   refuse_if_matched(fits[[1L]]$model, "Validation needs")
   each <- lapply(fits, whole_procedure)
   model <- each[[1L]]$model
-  if (sum(model$events) %in% c(0, sum(model$trials))) {
+  if (has_one_outcome(model)) {
     abort("`fit` needs both events and non-events to be validated.", kind = "one_class")
   }
   refuse_differences(fits, stats::setNames(list(sampled_people), paste(
     "its rows, outcomes or weights. Validation needs the same people in every imputation, with",
     "outcomes that were observed: leave out those whose outcome was imputed"
   )))
-  assign <- model$assign[model$assign > 0L]
   list(
     models = lapply(each, `[[`, "model"), recipes = lapply(each, `[[`, "recipe"),
-    terms = unname(split(seq_along(assign), factor(assign, seq_along(model$term_labels))))
+    terms = columns_by_term(model)
   )
 }
 
@@ -188,14 +187,15 @@ sampled_people <- function(fit) {
 
 fitted_range <- function(fit) {
   fit <- imputations(fit)[[1L]]
-  risk_range(stats::plogis(population_predictor(fit)), fit$model)
+  risk_range(stats::plogis(limiting_predictor(fit)), fit$model)
 }
 
 # `folds` is NULL for the default.
 validation_folds <- function(model, folds) {
   counts <- people(model)
+  is_counted <- are_whole(c(counts$events, counts$trials))
   counts <- cbind(counts$events, counts$trials - counts$events)
-  if (any(abs(counts - round(counts)) > 1e-9)) counts <- counts > 0
+  if (!is_counted) counts <- counts > 0
   most <- max(if (is_clustered(model)) model$study$n_clusters %/% 2L else colSums(counts), 2)
   if (is.null(folds)) folds <- min(10, most)
   check_number(folds, "folds", 2, most, whole = TRUE)

@@ -14,7 +14,8 @@ count_members <- function(model, members, column = NULL) {
   if (is_matched(model)) {
     values <- rep_len(1 * members, length(model$trials))
     if (!is.null(column)) values <- values * as.vector(predictor_block(model, column))
-    counts$informative_sets <- informative_sets(model, matrix(values))
+    model$x <- list(values)
+    counts$informative_sets <- rust_value(rust_informative_sets(model))
   }
   counts
 }
@@ -25,23 +26,8 @@ column_counts <- function(model) {
   is_binary <- as.vector(model$trials %*% abs(x * x - x)) == 0
   count <- function(tally) ifelse(is_binary, as.vector(tally %*% x), sum(tally))[model$assign > 0L]
   counts <- lapply(row_tallies(model), count)
-  if (is_matched(model)) counts$informative_sets <- informative_sets(model, x)
+  if (is_matched(model)) counts$informative_sets <- rust_value(rust_informative_sets(model))
   counts
-}
-
-# Per column of `x`, the number of matched sets in which a case and a control differ.
-informative_sets <- function(model, x) {
-  strata <- model$study$strata
-  is_complete <- strata %in% strata[model$events > 0] &
-    strata %in% strata[model$events < model$trials]
-  rows <- which(is_complete & model$trials > 0)
-  first <- rows[match(strata[rows], strata[rows])]
-  own <- x[rows, , drop = FALSE]
-  # `poly()` rounds equal values differently.
-  differs <- 1 * (abs(own - x[first, , drop = FALSE]) - 1e-12 * abs(own) > 0)
-  by_set <- if (isS4(x)) Matrix::fac2sparse(first) %*% differs else rowsum(differs, first)
-  copies <- model$study$copies[sort(unique(first))] %||% rep(1, nrow(by_set))
-  as.vector(copies %*% (by_set > 0))
 }
 
 # As columns of text.

@@ -90,7 +90,7 @@ equation_parts <- function(model, coefficients, digits) {
   of_term <- function(term) {
     pieces <- Map(function(i, k) {
       value <- model$variables[[i]]
-      if (is.factor(value) || (is_flag_variable(value) && nzchar(blueprint$suffix))) {
+      if (is_categorical(value, blueprint)) {
         contrast <- blueprint$contrasts[[names(model$variables)[i]]]
         level_pieces(calls[[i]], value, contrast, isTRUE(blueprint$indicators[[term]][k]))
       } else {

@@ -24,8 +24,7 @@
 plot.rarelogit_odds_ratios <- function(x, limits = NULL, max_terms = 40, ...) {
   reject_arguments(...)
   require_columns(x, odds_ratio_columns)
-  level <- join_words(x$variable, x$level, ": ")
-  x$label <- join_words(level, x[["within"]] %||% "", ", where ")
+  x$label <- with_stratum(join_words(x$variable, x$level, ": "), x)
   counts <- format_counts(x)
   x$label <- sprintf("%s  (%s)", x$label, do.call(paste, c(unname(counts), sep = "/")))
   key <- sub("/n$", "/observations", tolower(paste(names(counts), collapse = "/")))

@@ -25,12 +25,12 @@ print.rarelogit_odds_ratios <- function(x, digits = 3L, ...) {
 }
 
 odds_ratio_labels <- function(x) {
-  variable <- variable_words(x)
+  variable <- with_stratum(x$variable, x)
   repeated <- variable == c("", variable)[seq_len(nrow(x))]
   c(list(Variable = replace(variable, repeated, ""), Level = x$level), format_counts(x))
 }
 
-variable_words <- function(x) join_words(x$variable, x[["within"]] %||% "", ", where ")
+with_stratum <- function(words, x) join_words(words, x[["within"]] %||% "", ", where ")
 
 print_report <- function(x, labels, digits, if_empty) {
   writeLines(c(attr(x, "heading"), attr(x, "inference"), ""))

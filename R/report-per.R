@@ -48,7 +48,7 @@ curve_step <- function(model, name, positions, size) {
     abort("`per` cannot be applied to the curve of `", name, "`. Use `compare_odds()`.")
   }
   rows <- model$rows %||% seq_along(values)
-  from <- weighted_median(values[rows], model$trials)
+  from <- weighted_quantiles(values[rows], model$trials, 0.5)
   from <- round(from, 1L - floor(log10(size)))
   ends <- lapply(c(from + size, from), function(value) stats::setNames(list(value), name))
   weights <- drop(row_differences(model, list2DF(ends[[1L]]), list2DF(ends[[2L]])))
@@ -56,11 +56,6 @@ curve_step <- function(model, name, positions, size) {
     level = paste(format(from + size, digits = 10L), "vs", format(from, digits = 10L)),
     weights = replace(weights, -columns, 0), term = model$assign[columns[1L] + model$intercept]
   )
-}
-
-weighted_median <- function(values, weights) {
-  order <- order(values)
-  values[order][which.max(cumsum(weights[order]) >= sum(weights) / 2)]
 }
 
 # Adds a row for each step after that of its curve. `step` is its position in `changes$steps`.

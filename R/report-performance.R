@@ -92,30 +92,5 @@ information_criteria <- function(fit) {
 fit_measures <- function(fit, ...) {
   fit <- measured_fit(fit, ...)
   refuse_if_matched(fit$model, "This measure needs")
-  model <- in_population(fit$model)
-  events <- model$events
-  others <- model$trials - events
-  n <- sum(model$trials)
-  link <- population_predictor(fit)
-  risk <- stats::plogis(link)
-  mean_error <- function(power) sum(events * (1 - risk)^power + others * risk^power) / n
-  part <- function(counts, link) sum((counts * stats::plogis(link, log.p = TRUE))[counts > 0])
-  full <- part(events, link) + part(others, -link)
-  null <- null_log_likelihood(model)
-  coxsnell <- -expm1(2 * (null - full) / n)
-  list(
-    R2_Tjur = stats::weighted.mean(risk, events) - stats::weighted.mean(risk, others),
-    RMSE = sqrt(mean_error(2)), Log_loss = -full / n, PCP = 1 - mean_error(1),
-    coxsnell = coxsnell, nagelkerke = coxsnell / -expm1(2 * null / n),
-    mcfadden = 1 - (full - c(0, fit_df(fit))) / null,
-    efron = 1 - mean_error(2) * n^2 / (sum(events) * sum(others))
-  )
-}
-
-# Maximum likelihood with the intercept and the offset alone, as in `glm()`.
-null_log_likelihood <- function(model) {
-  # A column of zeros stands in where there is no intercept.
-  model$x <- list(rep(as.double(model$intercept), length(model$trials)))
-  model$intercept <- FALSE
-  call_rust(rust_fit, model, likelihood_recipe(0))$log_likelihood
+  rust_value(rust_goodness_of_fit(fit$model, limiting_predictor(fit), as.double(fit_df(fit))))
 }

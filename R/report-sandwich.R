@@ -54,9 +54,8 @@ sound_scores <- function(fit) {
   refuse_separated(fit)
   model <- fit$model
   x <- dense_design(model)[, fit$estimable, drop = FALSE]
-  scores <- (model$events - model$trials * stats::plogis(fit$linear_predictor)) * x
-  refuse_few_rows(fit, x[model$trials > 0, , drop = FALSE], scores)
-  scores
+  refuse_few_rows(fit, x)
+  (model$events - model$trials * stats::plogis(fit$linear_predictor)) * x
 }
 
 # With no event among the exposed, their residuals are all small, and so is the variance.
@@ -74,11 +73,11 @@ refuse_separated <- function(fit) {
 }
 
 # The fewest rows, in the outcome's rarer class and behind one coefficient, at which a test at 0.05
-# rejects a true null no more than about 8% of the time. A penalty needs more, as it raises the
+# rejects a true null no more than about 9% of the time. A penalty needs more, as it raises the
 # estimate of a rare exposure and lowers its residuals.
 fewest_rows <- list(ml = c(outcome = 10, column = 3), penalised = c(outcome = 20, column = 10))
 
-refuse_few_rows <- function(fit, x, scores) {
+refuse_few_rows <- function(fit, x) {
   model <- fit$model
   is_ml <- inherits(fit, "rarelogit_ml")
   needed <- fewest_rows[[if (is_ml) "ml" else "penalised"]]
@@ -94,23 +93,13 @@ refuse_few_rows <- function(fit, x, scores) {
   if (min(counts) < needed[["outcome"]]) {
     refuse("outcome", "The number of rows with ", names(which.min(counts)), " is ", min(counts))
   }
-  # Satterthwaite's count of the rows behind each variance. For a rare exposure it is about the
-  # number of exposed events, and a little less if their risks differ.
-  squares <- (scores %*% stats::vcov(fit, "model", complete = FALSE))^2
-  rows <- floor(0.25 + 1 / colSums(proportions(squares, 2L)^2))
-  rows[is.na(rows)] <- 0
+  covariance <- stats::vcov(fit, "model", complete = FALSE)
+  rows <- rust_value(rust_rows_behind(x, model, fit$linear_predictor, covariance))
   few <- which(rows < needed[["column"]] & model$assign[fit$estimable] > 0L)
-  few <- few[vapply(few, function(j) marks_groups(x[, j]), NA)]
   if (length(few) > 0L) {
     refuse(
       "column", "The variance of ", quote_names(colnames(x)[few]), " rests on too few rows with ",
       "events or non-events: about ", list_some(rows[few], 6L)
     )
   }
-}
-
-# Whether a column sets groups apart: it has few values, or one value in most rows.
-marks_groups <- function(column) {
-  counts <- tabulate(match(column, unique(column)))
-  length(counts) <= 10L || max(counts) > length(column) / 2
 }

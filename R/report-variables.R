@@ -43,7 +43,7 @@ curve_groups <- function(model) {
   groups <- match(inputs, inputs)
   is_curve <- function(own) {
     sources <- as.list(model$data)[inputs[[own[1L]]]]
-    values <- Filter(function(value) is.numeric(value) && !is_zero_one(value), model$variables[own])
+    values <- Filter(function(value) is.numeric(value) && !is_binary(value), model$variables[own])
     any(grepl("\\b(ns|bs|poly|rcs)\\(", names(values))) ||
       any(vapply(sources, inherits, NA, c("basis", "poly"))) ||
       sum(vapply(values, NCOL, 0L)) > sum(vapply(sources, NCOL, 0L))
@@ -52,8 +52,6 @@ curve_groups <- function(model) {
   suspects <- if (!is.null(model$terms)) unique(groups[!is_simple])
   groups * (groups %in% Filter(function(group) is_curve(which(groups == group)), suspects))
 }
-
-is_zero_one <- function(value) is.logical(value) || all(value == 0 | value == 1)
 
 # The variable at `position`, as a list of
 #   type       "factor", "contrast" (a factor not coded against a reference), "binary", "number" or
@@ -80,9 +78,9 @@ describe_predictor <- function(position, code, model, labels, curves) {
   } else if (is.matrix(value)) {
     part$words <- names(numeric_columns(value)) %||% ""
     part$levels <- seq_along(part$words)
-  } else if (is.factor(value) || (is.logical(value) && nzchar(model$blueprint$suffix))) {
+  } else if (is_categorical(value, model$blueprint)) {
     part <- c(describe_levels(value, contrast, source), part)
-  } else if (is_zero_one(value)) {
+  } else if (is_binary(value)) {
     words <- value_words(c("0", "1"), source)
     part <- c(list(
       type = "binary", words = words, levels = 2L, reference = 1L, codes = value + 1L,

@@ -138,7 +138,7 @@ exposure_prevalences <- function(model, confounders) {
 check_subsample_size <- function(size, model) {
   check_number(size, "size", 4, whole = TRUE)
   if (size %% 2 != 0) abort("`size` must be even, to hold as many cases as controls.")
-  if (!are_whole_counts(model)) {
+  if (!are_whole(c(model$events, model$trials))) {
     abort("The outcome ", quote_names(model$outcome$name), " must count whole individuals.")
   }
   cases <- sum(model$events)

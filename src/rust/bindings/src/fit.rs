@@ -12,7 +12,7 @@ use rarelogit_core::method::tune::elastic_net::TunedPath;
 use rarelogit_core::method::{self, Details, Estimate};
 use rarelogit_core::solve::path::Solution;
 
-use crate::convert::{Fields, doubles, list, matrix, positions, to_r, unnamed};
+use crate::convert::{Fields, doubles, list, matrix, positions, unnamed};
 use crate::host::{self, Outcome};
 use crate::predictors::read_data;
 use crate::recipe;
@@ -44,11 +44,12 @@ fn rust_fit(model: List, recipe: List, host: List) -> Outcome<List> {
         Details::ElasticNet(tuned) => elastic_net(tuned, &data),
         Details::Boost(tuned) => boost(tuned),
     };
+    let informative = data.units.sets.iter().filter(|set| set.is_informative);
     Ok(list!(
         coefficients = doubles(fit.coefficients),
         linear_predictor = doubles(data.per_observation(&eta)),
         log_likelihood = -likelihood::loss(&sample, &eta),
-        informative = to_r(Vec::from_iter(data.units.sets.iter().map(|set| set.is_informative))),
+        informative_sets = informative.fold(0.0, |count, set| count + set.copies),
         saturated_log_likelihood = -sample.saturated_loss(),
         details = details
     ))

@@ -7,15 +7,14 @@ use rarelogit_core::base::runner::Runner;
 use rarelogit_core::data::Data;
 use rarelogit_core::infer::coefficient::{Report, Request};
 use rarelogit_core::infer::covariance::{CovarianceMatrix, InformationKind, Precision};
-use rarelogit_core::infer::determined::in_cone;
 use rarelogit_core::infer::inference::Inference;
-use rarelogit_core::infer::robust::Sandwich;
+use rarelogit_core::infer::robust::{Sandwich, rows_behind};
 use rarelogit_core::infer::test::{Test, TestKind};
 use rarelogit_core::solve::basis::FullRankModel;
 
-use crate::convert::{Fields, doubles, list, matrix, to_r};
+use crate::convert::{Fields, doubles, list, matrix};
 use crate::host::{self, Failure, Outcome};
-use crate::predictors::read_data;
+use crate::predictors::{Predictors, outcomes, read_data};
 use crate::{fit, recipe};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -225,16 +224,18 @@ fn rust_precision(
     Ok(precision(&model, model.theta(coefficients), kind, sandwich, &data))
 }
 
-// `edges` and `targets` are matrices with a column for each.
+// `x` is the model matrix, `eta` its log odds and `covariance` that of its coefficients.
 #[extendr]
-fn rust_in_cone(edges: RMatrix<f64>, targets: &[f64], host: List) -> Outcome<Robj> {
-    Ok(to_r(host::run(host, |runner| in_cone(edges.nrows(), edges.data(), targets, runner))?))
+fn rust_rows_behind(x: Robj, model: List, eta: &[f64], covariance: &[f64]) -> Outcome<Robj> {
+    let (x, model) = (Predictors::new(&x)?, Fields::new(&model));
+    let counts = rows_behind(&x.columns()?, outcomes(&model, eta.len())?, eta, covariance)?;
+    Ok(doubles(counts.iter().map(|count| count.unwrap_or(f64::NAN))))
 }
 
 extendr_module! {
     mod infer;
-    fn rust_in_cone;
     fn rust_infer;
     fn rust_precision;
     fn rust_profile;
+    fn rust_rows_behind;
 }

@@ -5,6 +5,7 @@ use rarelogit_core::base::memory;
 
 mod bootstrap;
 mod convert;
+mod determined;
 mod exposure;
 mod fit;
 mod glmnet;
@@ -34,6 +35,7 @@ extendr_module! {
     mod rarelogit;
     fn rust_release_freed;
     use bootstrap;
+    use determined;
     use exposure;
     use fit;
     use glmnet;

@@ -2,9 +2,11 @@
 
 use extendr_api::prelude::*;
 use rarelogit_core::base::error::ensure_memory;
-use rarelogit_core::data::{Data, Grouping, Groups, Input, Outcomes, StudyDesign};
+use rarelogit_core::data::{
+    Data, Grouping, Groups, Input, Outcomes, StudyDesign, informative_sets,
+};
 use rarelogit_core::likelihood::conditional::expected_cases;
-use rarelogit_core::matrix::column::Column;
+use rarelogit_core::matrix::column::{Column, add_columns};
 
 use crate::convert::{Fields, doubles, positions};
 use crate::host::{Failure, Outcome};
@@ -119,6 +121,13 @@ pub fn with_input<T>(model: &List, job: impl FnOnce(&Input) -> Outcome<T>) -> Ou
     })
 }
 
+/// The `events` and `trials` of so many rows.
+pub fn outcomes(model: &Fields, rows: usize) -> Outcome<Outcomes<'_>> {
+    let (events, trials) = (model.doubles("events")?, model.doubles("trials")?);
+    let fit = events.len() == rows && trials.len() == rows;
+    fit.then_some(Outcomes { events, trials }).ok_or_else(|| Failure::malformed("trials"))
+}
+
 pub fn read_data(model: &List) -> Outcome<Data> {
     with_input(model, |input| Ok(Data::new(input)?))
 }
@@ -134,16 +143,8 @@ fn rust_non_finite_columns(x: Robj) -> Outcome<Robj> {
 // is 0 or NA are not read.
 #[extendr]
 fn rust_linear_predictor(x: Robj, slopes: &[f64], start: &[f64]) -> Outcome<Robj> {
-    let predictors = Predictors::new(&x)?;
-    let columns = predictors.columns()?;
-    if columns.len() != slopes.len() {
-        return Err(Failure::malformed("coefficients"));
-    }
     let mut eta = start.to_vec();
-    for (column, &slope) in columns.iter().zip(slopes).filter(|(_, slope)| slope.abs() > 0.0) {
-        column.check_shape(eta.len())?;
-        column.add_to(&mut eta, slope);
-    }
+    add_columns(&mut eta, &Predictors::new(&x)?.columns()?, slopes)?;
     Ok(doubles(eta))
 }
 
@@ -153,11 +154,15 @@ fn rust_linear_predictor(x: Robj, slopes: &[f64], start: &[f64]) -> Outcome<Robj
 fn rust_expected_cases(rows: List, eta: &[f64]) -> Outcome<Robj> {
     let rows = Fields::new(&rows);
     let ids = Vec::from_iter(rows.indices("strata", eta.len())?.into_iter().map(|id| id as u32));
-    let outcomes = Outcomes { events: rows.doubles("events")?, trials: rows.doubles("trials")? };
-    if [ids.len(), outcomes.events.len(), outcomes.trials.len()] != [eta.len(); 3] {
+    if ids.len() != eta.len() {
         return Err(Failure::malformed("strata"));
     }
-    Ok(doubles(expected_cases(&Groups::new(&ids), outcomes, eta)))
+    Ok(doubles(expected_cases(&Groups::new(&ids), outcomes(&rows, eta.len())?, eta)))
+}
+
+#[extendr]
+fn rust_informative_sets(model: List) -> Outcome<Robj> {
+    with_input(&model, |input| Ok(doubles(informative_sets(input)?)))
 }
 
 extendr_module! {
@@ -165,4 +170,5 @@ extendr_module! {
     fn rust_non_finite_columns;
     fn rust_linear_predictor;
     fn rust_expected_cases;
+    fn rust_informative_sets;
 }

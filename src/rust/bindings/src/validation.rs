@@ -3,8 +3,9 @@
 use extendr_api::prelude::*;
 use rarelogit_core::base::error::{Result, ensure_memory};
 use rarelogit_core::base::random;
-use rarelogit_core::data::Outcomes;
-use rarelogit_core::resample::metrics::{self, Cohort, RiskGroup, Scores, Uncertain};
+use rarelogit_core::data::Counts;
+use rarelogit_core::infer::rubin::Uncertain;
+use rarelogit_core::resample::metrics::{self, Cohort, GoodnessOfFit, RiskGroup, Scores};
 use rarelogit_core::resample::validation::centres::{Centre, POOLED};
 use rarelogit_core::resample::validation::{
     Corrected, CrossValidation, Imputation, InternalValidation, Procedure, Tally, ValidationReport,
@@ -12,7 +13,7 @@ use rarelogit_core::resample::validation::{
 
 use crate::convert::{Fields, doubles, list, matrix, unnamed};
 use crate::host::{self, Failure, Outcome};
-use crate::predictors::read_data;
+use crate::predictors::{outcomes, read_data};
 use crate::recipe;
 
 fn uncertain(values: &[Uncertain]) -> List {
@@ -33,11 +34,9 @@ fn labels(fields: &Fields, name: &str, rows: usize) -> Outcome<Vec<u32>> {
 fn rust_assess(request: List, host: List) -> Outcome<List> {
     let request = Fields::new(&request);
     let (risks, thresholds) = (request.doubles("risk")?, request.doubles("thresholds")?);
-    let outcomes =
-        Outcomes { events: request.doubles("events")?, trials: request.doubles("trials")? };
+    let (rows, outcomes) = (risks.len(), outcomes(&request, risks.len())?);
     let weights = request.optional("sampling_weights", Fields::doubles)?;
-    let rows = risks.len();
-    if [outcomes.events, outcomes.trials, weights.unwrap_or(risks)].map(<[f64]>::len) != [rows; 3] {
+    if weights.is_some_and(|weights| weights.len() != rows) {
         return Err(Failure::malformed("risk"));
     }
     let clusters = request.optional("cluster", |request, name| labels(request, name, rows))?;
@@ -79,6 +78,43 @@ fn rust_assess(request: List, host: List) -> Outcome<List> {
             treat_all = found.treat_all
         )
     })))
+}
+
+/// The counts of a model's rows, weighted to any `prevalence` of its study.
+fn in_population(model: &Fields, rows: usize) -> Outcome<Counts> {
+    let prevalence =
+        |model: &Fields, name: &str| model.list(name)?.optional("prevalence", Fields::number);
+    Ok(metrics::in_population(
+        outcomes(model, rows)?,
+        model.optional("study", prevalence)?.flatten(),
+    ))
+}
+
+#[extendr]
+fn rust_population_weights(model: List) -> Outcome<Robj> {
+    let model = Fields::new(&model);
+    let rows = model.doubles("trials")?.len();
+    Ok(doubles(in_population(&model, rows)?.trials.into_iter().take(rows)))
+}
+
+// `eta` holds the log odds in the population of a fit with `df` degrees of freedom.
+#[extendr]
+fn rust_goodness_of_fit(model: List, eta: &[f64], df: f64) -> Outcome<List> {
+    let (model, mut offset) = (Fields::new(&model), vec![0.0; eta.len()]);
+    let given = model.optional("offset", Fields::doubles)?.unwrap_or_default();
+    offset.iter_mut().zip(given).for_each(|(offset, given)| *offset = *given);
+    let counts = in_population(&model, eta.len())?;
+    let found = GoodnessOfFit::new(eta, df, &counts, &offset, model.flag("intercept")?)?;
+    Ok(list!(
+        R2_Tjur = found.tjur,
+        RMSE = found.brier.sqrt(),
+        Log_loss = found.log_loss,
+        PCP = 1.0 - found.absolute_error,
+        coxsnell = found.cox_snell,
+        nagelkerke = found.nagelkerke,
+        mcfadden = doubles(found.mcfadden),
+        efron = found.efron
+    ))
 }
 
 /// A list of `models` and their `recipes`, one per imputation, and `terms`: the predictor columns
@@ -187,6 +223,8 @@ fn rust_validate_centres(procedure: Robj, request: List, host: List) -> Outcome<
 extendr_module! {
     mod validation;
     fn rust_assess;
+    fn rust_population_weights;
+    fn rust_goodness_of_fit;
     fn rust_validate;
     fn rust_validate_centres;
 }

@@ -6,7 +6,9 @@
 use std::ops::Range;
 
 use super::collapse::{Merge, looks_continuous};
-use super::{Counts, Data, Groups, Input, MatchedSet, Observation, Sets, StudyDesign, Units};
+use super::{
+    Counts, Data, Grouping, Groups, Input, MatchedSet, Observation, Sets, StudyDesign, Units,
+};
 use crate::base::error::{Error, Result, ensure_memory};
 use crate::matrix::column::{Column, integer_value};
 
@@ -104,6 +106,28 @@ pub(super) fn within_sets(input: &Input, ids: &[u32], copies: Option<&[f64]>) ->
     data.units = Units { sets, ..Units::new(&observations, None, Some(groups)) };
     data.observations = observations;
     Ok(data)
+}
+
+/// Per column, the number of sets in which a case and a control differ.
+pub fn informative_sets(input: &Input) -> Result<Vec<f64>> {
+    super::check_input(input)?;
+    let Grouping::Matched { sets, copies } = input.study.grouping else {
+        return Err(Error::NoCompleteSets);
+    };
+    let copies_of = |row: usize| copies.map_or(1.0, |copies| copies[row]);
+    let (layout, _) = Layout::new(input, &Groups::new(sets), copies_of)?;
+    let mut scratch = vec![0.0; sets.len()];
+    let count = |column: &Column| {
+        let (mut count, mut last) = (0.0, None);
+        layout.differences(column, sets, &mut scratch)?.column().for_each_non_zero(|at, _| {
+            let case = layout.references[at];
+            if last.replace(case) != Some(case) {
+                count += copies_of(case as usize);
+            }
+        });
+        Ok(count)
+    };
+    input.columns.iter().map(count).collect()
 }
 
 impl Layout {

@@ -14,7 +14,7 @@ mod units;
 
 use collapse::Merge;
 pub use counts::{Counts, Outcomes};
-pub use matched::Matching;
+pub use matched::{Matching, informative_sets};
 pub use sets::Sets;
 use standardise::Predictor;
 pub use standardise::Scaling;
@@ -61,8 +61,7 @@ pub struct Data {
 
 impl Data {
     pub fn new(input: &Input) -> Result<Self> {
-        check_outcomes(input)?;
-        input.study.check(input.trials.len())?;
+        check_input(input)?;
         match input.study.grouping {
             Grouping::Matched { sets, copies } => matched::within_sets(input, sets, copies),
             _ => Self::from_rows(input, Merge::All),
@@ -207,7 +206,7 @@ fn sampling_offset(counts: &Counts, prevalence: f64) -> Result<f64> {
     Ok((cases / (counts.total_trials() - cases) * (1.0 - prevalence) / prevalence).ln())
 }
 
-fn check_outcomes(input: &Input) -> Result<()> {
+fn check_input(input: &Input) -> Result<()> {
     let height = input.trials.len();
     let is_count =
         |(events, trials): (&f64, &f64)| (0.0..=*trials).contains(events) && trials.is_finite();
@@ -221,8 +220,7 @@ fn check_outcomes(input: &Input) -> Result<()> {
         return Err(Error::Invalid("`offset` must hold one finite number per row."));
     }
     if input.trials.iter().all(|&trials| trials == 0.0) {
-        Err(Error::NoObservations)
-    } else {
-        Ok(())
+        return Err(Error::NoObservations);
     }
+    input.study.check(height)
 }

@@ -3,8 +3,10 @@
 use std::sync::OnceLock;
 
 use super::coefficient::{Coefficient, Report, Request};
+use super::covariance::{InformationKind, Precision};
 use super::exact::{ExactTest, HeldFit, HeldFits, Unpenalised};
 use super::robust::Robust;
+use super::rubin::Uncertain;
 use super::test::{Test, TestKind, TestMethod};
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
@@ -42,6 +44,17 @@ impl<'a> Inference<'a> {
         let build = || Robust::new(self.fit, self.sample, runner);
         let found = self.robust.as_ref().map(|robust| robust.get_or_init(build).as_ref());
         found.transpose().map_err(Error::clone)
+    }
+
+    /// Each coefficient with its standard error under the study's design.
+    pub fn estimates(&self, runner: &Runner) -> Result<Vec<Uncertain>> {
+        let covariance = match self.robust(runner)? {
+            Some(robust) => robust.sandwich().covariance.clone(),
+            None => Precision::new(&self.fit.model, self.fit.theta())
+                .covariance(InformationKind::Fisher),
+        };
+        let estimate = |(j, value)| Uncertain { value, standard_error: covariance[(j, j)].sqrt() };
+        Ok(self.fit.coefficients().into_iter().enumerate().map(estimate).collect())
     }
 
     /// Under the study's design. `None` unless the column's coefficient is estimated.

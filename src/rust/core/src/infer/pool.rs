@@ -4,9 +4,9 @@
 use std::f64::consts::SQRT_2;
 
 use super::coefficient::Coefficient;
-use super::covariance::{InformationKind, Precision};
 use super::inference::Inference;
 use super::profile::Side;
+use super::rubin::Uncertain;
 use super::test::{TestKind, normal_deviate};
 use crate::base::error::Result;
 use crate::base::root::RootSearch;
@@ -18,31 +18,68 @@ const TOLERANCE: f64 = 1e-7;
 /// In steps. A limit beyond that counts as infinite.
 const REACH: f64 = 1e3;
 
+/// What the imputations together say of one coefficient.
+pub struct Pooled {
+    pub limits: [f64; 2],
+    pub p_value: f64,
+    /// Whether any fit's test is exact.
+    pub is_exact: bool,
+    /// Whether the estimate comes from the penalty alone in most fits.
+    pub is_penalty_only: bool,
+    /// The distribution function, at any values that were asked for.
+    pub cdf: Vec<f64>,
+}
+
+/// `None` unless every fit can estimate the column's coefficient.
+pub fn pool_profiles(
+    fits: &[Inference],
+    column: usize,
+    level: f64,
+    at: &[f64],
+    runner: &Runner,
+) -> Result<Option<Pooled>> {
+    let profiles = fits.iter().map(|inference| Profile::new(inference, column, runner));
+    let Some(profiles) = profiles.collect::<Result<Option<Vec<Profile>>>>()? else {
+        return Ok(None);
+    };
+    let pooled = PooledProfile { profiles, scale: fits[0].fit.step_size(column) };
+    let count = |holds: fn(&Coefficient) -> bool| {
+        pooled
+            .profiles
+            .iter()
+            .filter(|one| matches!(one, Profile::Tested(one) if holds(one)))
+            .count()
+    };
+    let limit = |side| pooled.limit(side, level, runner);
+    let (below, above) = pooled.tails(0.0, runner)?;
+    Ok(Some(Pooled {
+        limits: [limit(Side::Lower)?, limit(Side::Upper)?],
+        p_value: (2.0 * below.min(above)).min(1.0),
+        is_exact: count(|one| one.kind() == TestKind::Exact) > 0,
+        is_penalty_only: 2 * count(|one| one.support.penalty_only) > fits.len(),
+        cdf: at.iter().map(|&value| Ok(pooled.tails(value, runner)?.0)).collect::<Result<_>>()?,
+    }))
+}
+
 /// One coefficient's profile in one fit.
 enum Profile<'a> {
     Tested(Box<Coefficient<'a>>),
     /// FLIC's intercept maximises no joint likelihood, so its profile is the quadratic one.
-    Wald {
-        estimate: f64,
-        error: f64,
-    },
+    Wald(Uncertain),
 }
 
 impl<'a> Profile<'a> {
     fn new(inference: &'a Inference, column: usize, runner: &Runner) -> Result<Option<Self>> {
-        let fit = inference.fit;
-        if column > 0 || fit.intercept_shift.is_none() {
+        if column > 0 || inference.fit.intercept_shift.is_none() {
             return Ok(inference.coefficient(column, runner)?.map(Box::new).map(Self::Tested));
         }
-        let covariance =
-            Precision::new(&fit.model, fit.theta()).covariance(InformationKind::Fisher);
-        Ok(Some(Self::Wald { estimate: fit.coefficients()[0], error: covariance[(0, 0)].sqrt() }))
+        Ok(Some(Self::Wald(inference.estimates(runner)?[0])))
     }
 
     fn deviate(&self, value: f64, runner: &Runner) -> Result<f64> {
         match self {
             Self::Tested(coefficient) => coefficient.deviate(value, runner),
-            Self::Wald { estimate, error } => Ok((value - estimate) / error),
+            Self::Wald(own) => Ok((value - own.value) / own.standard_error),
         }
     }
 
@@ -51,46 +88,20 @@ impl<'a> Profile<'a> {
             Self::Tested(coefficient) => {
                 Ok(coefficient.limit(side, deviate * deviate, runner)?.value)
             }
-            Self::Wald { estimate, error } => Ok(estimate + side.sign() * deviate * error),
+            Self::Wald(own) => Ok(own.value + side.sign() * deviate * own.standard_error),
         }
     }
 }
 
-pub struct PooledProfile<'a> {
+struct PooledProfile<'a> {
     profiles: Vec<Profile<'a>>,
     /// A standard error by which to step.
     scale: f64,
 }
 
-impl<'a> PooledProfile<'a> {
-    /// `None` unless every fit can estimate the column's coefficient.
-    pub fn new(fits: &'a [Inference], column: usize, runner: &Runner) -> Result<Option<Self>> {
-        let profiles = fits.iter().map(|inference| Profile::new(inference, column, runner));
-        let profiles = profiles.collect::<Result<Option<Vec<Profile>>>>()?;
-        Ok(profiles.map(|profiles| Self { profiles, scale: fits[0].fit.step_size(column) }))
-    }
-
-    fn coefficients(&self) -> impl Iterator<Item = &Coefficient<'a>> {
-        self.profiles.iter().filter_map(|profile| match profile {
-            Profile::Tested(coefficient) => Some(&**coefficient),
-            Profile::Wald { .. } => None,
-        })
-    }
-
-    /// Exact if it is so in any fit.
-    pub fn kind(&self) -> TestKind {
-        let is_exact = self.coefficients().any(|coefficient| coefficient.kind() == TestKind::Exact);
-        if is_exact { TestKind::Exact } else { TestKind::Profile }
-    }
-
-    /// Whether the estimate comes from the penalty alone in most fits.
-    pub fn is_penalty_only(&self) -> bool {
-        2 * self.coefficients().filter(|coefficient| coefficient.support.penalty_only).count()
-            > self.profiles.len()
-    }
-
+impl PooledProfile<'_> {
     /// The pooled probability below and above `value`, each accurate when it is tiny.
-    pub fn tails(&self, value: f64, runner: &Runner) -> Result<(f64, f64)> {
+    fn tails(&self, value: f64, runner: &Runner) -> Result<(f64, f64)> {
         let (mut below, mut above, weight) = (0.0, 0.0, 0.5 / self.profiles.len() as f64);
         for profile in &self.profiles {
             let deviate = profile.deviate(value, runner)?;
@@ -100,12 +111,7 @@ impl<'a> PooledProfile<'a> {
         Ok((below, above))
     }
 
-    pub fn p_value(&self, runner: &Runner) -> Result<f64> {
-        let (below, above) = self.tails(0.0, runner)?;
-        Ok((2.0 * below.min(above)).min(1.0))
-    }
-
-    pub fn limit(&self, side: Side, level: f64, runner: &Runner) -> Result<f64> {
+    fn limit(&self, side: Side, level: f64, runner: &Runner) -> Result<f64> {
         let (sign, tail) = (side.sign(), 0.5 * (1.0 - level));
         let deviate = |tail: f64| normal_deviate(tail.max(f64::MIN_POSITIVE).ln());
         let limits = self.profiles.iter().map(|profile| profile.limit(side, deviate(tail), runner));

@@ -61,6 +61,18 @@ impl Test {
                 .unwrap_or(0.0),
         }
     }
+
+    /// The statistic at which such a test has `p_value`. The search starts from its own.
+    pub fn statistic_at(self, p_value: f64) -> Result<f64> {
+        if p_value >= 1.0 {
+            return Ok(0.0);
+        }
+        let search =
+            RootSearch { guess: self.statistic.ln(), scale: 1.0, reach: 200.0, tolerance: 1e-11 };
+        let log_p =
+            |log_statistic: f64| Self { statistic: log_statistic.exp(), ..self }.p_value().ln();
+        search.solve(|log_statistic| Ok(p_value.ln() - log_p(log_statistic))).map(f64::exp)
+    }
 }
 
 impl LikelihoodFit<'_> {
@@ -77,15 +89,13 @@ impl LikelihoodFit<'_> {
 
 /// The squared t on `denominator` degrees of freedom that has the p-value of this `chi_squared`.
 pub fn critical_f(chi_squared: f64, denominator: f64) -> Result<f64> {
-    let log_p = |statistic: f64, kind| Test { statistic, df: 1, kind }.p_value().ln();
-    let target = log_p(chi_squared, TestKind::Profile);
-    let search = RootSearch { guess: chi_squared.ln(), scale: 1.0, reach: 200.0, tolerance: 1e-11 };
-    let kind = TestKind::Robust { denominator };
-    search.solve(|log_statistic| Ok(target - log_p(log_statistic.exp(), kind))).map(f64::exp)
+    let test = |kind| Test { statistic: chi_squared, df: 1, kind };
+    test(TestKind::Robust { denominator }).statistic_at(test(TestKind::Profile).p_value())
 }
 
 /// The standard normal deviate whose upper tail has this logarithm.
 pub fn normal_deviate(log_tail: f64) -> f64 {
+    // The tail itself underflows not far beyond.
     const LEAST_LOG_TAIL: f64 = -600.0;
     if log_tail > LEAST_LOG_TAIL {
         return SQRT_2 * erfc_inv(2.0 * log_tail.exp().min(1.0 - f64::EPSILON));

@@ -85,6 +85,18 @@ impl Column<'_> {
     }
 }
 
+/// `target += columns * coefficients`. Columns whose coefficient is 0 or NaN are not read.
+pub fn add_columns(target: &mut [f64], columns: &[Column], coefficients: &[f64]) -> Result<()> {
+    if columns.len() != coefficients.len() {
+        return Err(Error::Invalid("The coefficients do not match the columns of `x`."));
+    }
+    for (column, &factor) in columns.iter().zip(coefficients).filter(|(_, one)| one.abs() > 0.0) {
+        column.check_shape(target.len())?;
+        column.add_to(target, factor);
+    }
+    Ok(())
+}
+
 /// Tests 64 values at a time into a bit mask, so that neither runs of zeros nor an unpredictable
 /// mix cost a branch per value.
 fn scan<T: Copy>(values: &[T], wanted: impl Fn(T) -> bool, mut visit: impl FnMut(usize, T)) {

@@ -5,8 +5,10 @@
 //! independent, unweighted rows, whose statistic is divided by the effect of the clusters.
 
 mod clusters;
+mod plain;
 mod sandwich;
 
+pub use plain::rows_behind;
 pub use sandwich::Sandwich;
 
 use self::sandwich::FEW_EVENTS;

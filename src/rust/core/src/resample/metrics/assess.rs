@@ -3,10 +3,10 @@
 use super::cohort::Cohort;
 use super::curve::Spline;
 use super::predictions::{Predictions, benefit_of_treating_all, pad};
-use super::uncertain::Uncertain;
 use crate::base::error::{Result, ensure_memory};
 use crate::base::runner::Runner;
 use crate::data::Counts;
+use crate::infer::rubin::Uncertain;
 use crate::likelihood::logistic::logit;
 use crate::likelihood::ranking::Ranking;
 

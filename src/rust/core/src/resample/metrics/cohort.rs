@@ -1,8 +1,8 @@
 //! The people on whom predictions are scored, and how they were sampled.
 
 use super::predictions::pad;
-use super::uncertain::Uncertain;
 use crate::data::{Counts, Outcomes};
+use crate::infer::rubin::Uncertain;
 use crate::matrix::linalg::{dot, sum};
 
 /// Arrays of two hold a value for the non-events, and then one for the events.

@@ -2,10 +2,10 @@
 
 use super::calibration::regress;
 use super::cohort::Cohort;
-use super::uncertain::Uncertain;
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::data::Counts;
+use crate::infer::rubin::Uncertain;
 use crate::likelihood::logistic::expit;
 use crate::likelihood::ranking::Ranking;
 use crate::matrix::linalg::dot;

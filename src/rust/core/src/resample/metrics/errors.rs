@@ -3,9 +3,9 @@
 use super::calibration;
 use super::cohort::{Cohort, Linearised};
 use super::predictions::{Predictions, Scores};
-use super::uncertain::Uncertain;
 use crate::base::error::Result;
 use crate::data::Counts;
+use crate::infer::rubin::Uncertain;
 use crate::likelihood::logistic;
 use crate::matrix::linalg::{dot, sum};
 use crate::solve::intercept::best_shift;

@@ -5,11 +5,11 @@ mod calibration;
 mod cohort;
 mod curve;
 mod errors;
+mod goodness;
 mod predictions;
-mod uncertain;
 
 pub use assess::{Assessment, RiskGroup, assess};
 pub use cohort::{Cohort, Linearised, in_population};
 pub use curve::Spline;
+pub use goodness::GoodnessOfFit;
 pub use predictions::{Predictions, Scores, benefit_of_treating_all, pad};
-pub use uncertain::Uncertain;

@@ -6,8 +6,9 @@ use crate::base::error::Result;
 use crate::base::random::Rng;
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
+use crate::infer::rubin::Uncertain;
 use crate::likelihood::logistic;
-use crate::resample::metrics::{Predictions, Uncertain};
+use crate::resample::metrics::Predictions;
 
 /// Individuals whose risks are kept from every bootstrap model.
 const SHOWN: usize = 100;

@@ -7,9 +7,10 @@ use crate::base::random::stream;
 use crate::base::root::RootSearch;
 use crate::base::runner::Runner;
 use crate::data::Groups;
+use crate::infer::rubin::Uncertain;
 use crate::likelihood::logistic::logit;
 use crate::matrix::linalg::dot;
-use crate::resample::metrics::{Predictions, Scores, Uncertain, pad};
+use crate::resample::metrics::{Predictions, Scores, pad};
 use crate::resample::replicates::tolerate_bad_luck;
 
 /// The positions in `Scores::NAMES` of the AUC, the slope and the intercept.

@@ -8,8 +8,9 @@ use crate::base::random::Rng;
 use crate::base::runner::Runner;
 use crate::data::folds::{Folds, Splits};
 use crate::data::{Counts, Observation, Outcomes};
+use crate::infer::rubin::Uncertain;
 use crate::likelihood::ranking::{Concordance, Ranking};
-use crate::resample::metrics::{Linearised, Predictions, Uncertain, pad};
+use crate::resample::metrics::{Linearised, Predictions, pad};
 
 pub(super) struct Repeat {
     /// The errors are those of predictions that are taken as given.

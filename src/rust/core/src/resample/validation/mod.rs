@@ -12,7 +12,8 @@ use procedure::{cohort_of, population_counts};
 
 use crate::base::error::{Result, ensure_memory};
 use crate::base::runner::Runner;
-use crate::resample::metrics::{Scores, Uncertain, benefit_of_treating_all};
+use crate::infer::rubin::Uncertain;
+use crate::resample::metrics::{Scores, benefit_of_treating_all};
 use crate::resample::replicates::replicate;
 use crate::resample::summary::{MonteCarloEstimate, ReplicateValues};
 

@@ -299,7 +299,7 @@ fn determined_by_prior(
 }
 
 /// On the original scale. A constant `column` was standardised to zeros, which any unit fits.
-fn original_direction(data: &Data, column: usize, standardised: &[f64]) -> Vec<f64> {
+pub fn original_direction(data: &Data, column: usize, standardised: &[f64]) -> Vec<f64> {
     let mut direction = data.to_original_scale(standardised);
     if data.scalings[column].factor == 0.0 {
         direction[0] -= data.scalings[column].centre;
