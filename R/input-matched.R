@@ -33,8 +33,14 @@ with_matched_sets <- function(model) {
       study$weight_type <- "frequency"
     }
   }
-  if (length(model$size) > 1L && !are_whole(c(model$events, model$trials))) {
-    abort("With `strata`, the outcome must count whole numbers of cases and controls.")
+  if (length(model$size) > 1L) {
+    counts <- lapply(model[c("events", "trials")], round)
+    # A proportion that was read from a file may have only seven digits.
+    errors <- pmax.int(abs(model$events - counts$events), abs(model$trials - counts$trials))
+    if (any(errors > 1e-7 * pmax.int(model$trials, 10))) {
+      abort("With `strata`, the outcome must count whole numbers of cases and controls.")
+    }
+    model[names(counts)] <- counts
   }
   has <- function(members) tabulate(study$strata[members], length(given)) > 0L
   incomplete <- !(has(model$events > 0) & has(model$events < model$trials))

@@ -82,6 +82,15 @@ test_that("pairs have Firth's closed form, and weights count like sets", {
   expect_close(c(draws$conf.low, draws$conf.high), confint(fit), 0.15)
 })
 
+test_that("proportions with seven digits count as the whole numbers that they stand for", {
+  data <- data.frame(set = rep(1:3, each = 2), x = 0:1, size = c(3, 7, 300, 9, 6, 11))
+  data$cases <- c(1, 3, 100, 4, 1, 5)
+  data$share <- signif(data$cases / data$size, 7)
+  expected <- logit_ml(cbind(cases, size - cases) ~ x + strata(set), data)
+  expect_identical(coef(logit_ml(share ~ x + strata(set), data, weights = size)), coef(expected))
+  expect_refusal(logit_ml(round(share, 3) ~ x + strata(set), data, weights = size), "whole numbers")
+})
+
 test_that("separation is found exactly, whatever the number of cases", {
   young <- subset(infert, age <= 25)
   expect_warning(
