@@ -147,7 +147,7 @@ expand_variables <- function(variables, blueprint, dense_cells = 2e7,
 
   cells <- expanded_cells(variables, terms[!direct])
   if (cells > dense_cells && any(lengths(blueprint$xlevels) > 20L)) {
-    return(expand_sparsely(variables, blueprint, ceiling(cells / dense_cells)))
+    return(expand_sparsely(variables, blueprint))
   }
   names(x) <- names
   blocks <- lapply(seq_along(terms), function(j) {
@@ -157,19 +157,49 @@ expand_variables <- function(variables, blueprint, dense_cells = 2e7,
   list(x = unname(x), names = names(x), assign = rep(seq_along(terms), lengths(blocks)))
 }
 
-# A block of rows at a time, keeping only what is not 0.
-expand_sparsely <- function(variables, blueprint, blocks) {
-  n <- NROW(variables[[1L]])
-  parts <- lapply(split(seq_len(n), ceiling(seq_len(n) * blocks / n)), function(rows) {
-    part <- expand_variables(take_rows(variables, rows), blueprint, Inf)
-    kept <- lapply(part$x, function(column) which(column != 0 | is.na(column)))
-    part$x <- Matrix::sparseMatrix(
-      unlist(kept), p = c(0L, cumsum(lengths(kept))), x = as.double(unlist(Map(`[`, part$x, kept))),
-      dims = c(length(rows), length(kept))
-    )
-    part
-  })
-  replace(parts[[1L]], "x", list(do.call(rbind, unname(lapply(parts, `[[`, "x")))))
+# Makes only the cells that are not 0. The names come from an expansion of no rows.
+expand_sparsely <- function(variables, blueprint) {
+  result <- expand_variables(take_rows(variables, 0L), blueprint)
+  parts <- lapply(seq_along(blueprint$terms), term_slots, variables, blueprint)
+  slot <- function(name) unlist(lapply(parts, `[[`, name))
+  size <- c(NROW(variables[[1L]]), length(result$names))
+  result$x <- sparse_columns(slot("i"), c(0L, cumsum(slot("counts"))), slot("x"), size = size)
+  result
+}
+
+# Each variable multiplies a row's cells by one row of a `table`: its level's codes, or its own
+# values. Cells are rows `i`, columns `j` from 0, and values `x`. A missing value makes the row NA.
+term_slots <- function(term, variables, blueprint) {
+  own <- variables[blueprint$terms[[term]]]
+  is_known <- stats::complete.cases(own)
+  i <- which(is_known)
+  cells <- list(i = i, j = integer(length(i)), x = rep(1, length(i)))
+  width <- 1L
+  for (k in seq_along(own)) {
+    value <- own[[k]]
+    by_level <- is_categorical(value, blueprint)
+    rows <- if (by_level) as.integer(value)[cells$i] + is.logical(value) else cells$i
+    coding <- if (by_level) blueprint$contrasts[[names(own)[k]]] else value
+    indicators <- isTRUE(blueprint$indicators[[term]][k])
+    if (by_level && (indicators || !is.matrix(coding))) {
+      kept <- kept_levels(length(category_levels(value)), indicators)
+      table <- list(i = kept, j = kept - kept[1L], x = rep(1, length(kept)), width = length(kept))
+    } else {
+      values <- t(coding)
+      at <- which(values != 0) - 1L
+      count <- nrow(values)
+      table <- list(i = at %/% count + 1L, j = at %% count, x = values[at + 1L], width = count)
+    }
+    counts <- tabulate(table$i, max(rows, 1L))
+    picks <- sequence(counts[rows], (cumsum(counts) - counts + 1L)[rows])
+    cells <- lapply(cells, rep.int, counts[rows])
+    cells[c("j", "x")] <- list(cells$j + width * table$j[picks], cells$x * table$x[picks])
+    width <- width * table$width
+  }
+  gaps <- rep(which(!is_known), each = width)
+  cells <- Map(c, cells, list(gaps, rep_len(seq_len(width) - 1L, length(gaps)), gaps * NA))
+  sorted <- order(cells$j, cells$i)
+  list(i = cells$i[sorted] - 1L, x = cells$x[sorted], counts = tabulate(cells$j + 1L, width))
 }
 
 term_columns <- function(variables, blueprint, term) {
@@ -189,7 +219,6 @@ term_columns <- function(variables, blueprint, term) {
   Reduce(interact, blocks)
 }
 
-# A factor with one level gives a constant column, which is then reported as not estimable.
 category_columns <- function(value, contrast, indicators) {
   levels <- category_levels(value)
   codes <- as.integer(value) + is.logical(value)
@@ -197,9 +226,12 @@ category_columns <- function(value, contrast, indicators) {
     columns <- numeric_columns(contrast, name_single = TRUE)
     return(lapply(columns, function(column) column[codes]))
   }
-  kept <- if (indicators || length(levels) == 1L) seq_along(levels) else seq_along(levels)[-1L]
+  kept <- kept_levels(length(levels), indicators)
   stats::setNames(lapply(kept, `==`, codes), levels[kept])
 }
+
+# A factor with one level gives a constant column, which is then reported as not estimable.
+kept_levels <- function(count, indicators) (1L + (!indicators && count > 1L)):count
 
 numeric_columns <- function(value, name_single = FALSE) {
   if (!is.matrix(value)) {

@@ -30,12 +30,23 @@ test_that("columns and their names are those of model.matrix()", {
 })
 
 test_that("a factor with many levels gives the same columns as a sparse matrix", {
-  data <- transform(mixed_data(), clinic = gl(30, 4))
-  model <- model_data(y ~ x * clinic + flag + block, data)
-  sparse <- expand_variables(model$variables, model$blueprint, dense_cells = 1000)
-  expect_s4_class(sparse$x, "dgCMatrix")
-  expect_equal(as.matrix(design_matrix(model, sparse$x)), design_matrix(model))
-  expect_identical(sparse$names, model$names[-1])
+  data <- transform(mixed_data(), clinic = gl(30, 4), ward = gl(24, 1, 120))
+  contrasts(data$ward) <- contr.sum(24)
+  gaps <- transform(data, x = replace(x, 2:3, NA), clinic = replace(clinic, c(3, 50), NA))
+  formulas <- list(
+    y ~ x * clinic + flag + block, y ~ 0 + clinic * z, y ~ g / clinic, y ~ clinic * ward,
+    y ~ stage * clinic * flag, y ~ block:ward + z:clinic
+  )
+  for (formula in formulas) {
+    model <- model_data(formula, data)
+    variables <- new_model_data(model, gaps)$variables
+    sparse <- expand_variables(variables, model$blueprint, dense_cells = 1000)
+    expected <- model.matrix(formula, model.frame(formula, gaps, na.action = na.pass))
+    expect_true(methods::validObject(sparse$x))
+    expect_s4_class(sparse$x, "dgCMatrix")
+    expect_equal(as.matrix(design_matrix(model, sparse$x)), expected, ignore_attr = TRUE)
+    expect_identical(sparse$names, setdiff(colnames(expected), "(Intercept)"))
+  }
 })
 
 test_that("contrasts come from the argument, the factor or the options", {
