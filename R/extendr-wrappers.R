@@ -24,6 +24,7 @@ rust_precision <- function(model, recipe, coefficients, request, host) .Call(wra
 rust_profile <- function(model, recipe, request, host) .Call(wrap__rust_profile, model, recipe, request, host)
 rust_rows_behind <- function(x, model, eta, covariance) .Call(wrap__rust_rows_behind, x, model, eta, covariance)
 rust_resume_jump <- function() .Call(wrap__rust_resume_jump)
+rust_copies <- function(values) .Call(wrap__rust_copies, values)
 rust_pool <- function(models, recipe, request, host) .Call(wrap__rust_pool, models, recipe, request, host)
 rust_pool_tests <- function(p_values, df) .Call(wrap__rust_pool_tests, p_values, df)
 rust_plan_sample_size <- function(population, targets, settings, host) .Call(wrap__rust_plan_sample_size, population, targets, settings, host)

@@ -15,14 +15,14 @@ read_variables <- function(expressions, data, env, columns = list(), n = NULL,
   names <- free_variables(expressions)
   names <- names[!names %in% names(columns)]
   found <- names %in% names(data)
-  if (any(found)) columns <- c(columns, rlang::duplicate(.subset(data, names[found])))
+  if (any(found)) columns <- c(columns, own_copies(.subset(data, names[found])))
   read <- list(is_call = is_call, predvars = expressions, columns = columns)
   if (!any(is_call) && all(found)) {
     return(c(read, list(values = eval(expressions, columns, baseenv()))))
   }
   objects <- workspace_objects(expressions, names(columns), env)
   vectors <- vapply(objects, is.atomic, NA)
-  objects[vectors] <- rlang::duplicate(objects[vectors])
+  objects[vectors] <- own_copies(objects[vectors])
   mask <- data_mask(c(columns, objects[vectors], data), env)
   read$values <- evaluate_variables(expressions, mask, what)
   n <- n %||% NROW(read$values[[1L]])

@@ -33,7 +33,7 @@ matrix_model <- function(x, y, weights = NULL, offset = NULL, ..., subset = NULL
   if (is.list(x)) {
     shared <- is.null(model$rows) & vapply(model$x, rlang::obj_address, "") %in%
       vapply(given_x, rlang::obj_address, "")
-    model$x[shared] <- rlang::duplicate(model$x[shared])
+    model$x[shared] <- own_copies(model$x[shared])
     model$borrowed <- borrowed_fields
     return(expand_model(model, model$x, NULL, intercept, contrasts))
   }

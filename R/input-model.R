@@ -135,7 +135,7 @@ forget_columns <- function(model) {
 # The model matrix with its intercept column: a base matrix, or a dgCMatrix if `x` is one.
 design_matrix <- function(model, x = model$x, n = length(model$trials)) {
   if (is.list(x)) {
-    x <- as.double(unlist(list(if (model$intercept) rep(1, n), x), use.names = FALSE))
+    x <- vapply(c(if (model$intercept) list(rep(1, n)), x), as.double, numeric(n))
     dim(x) <- c(n, length(model$names))
   } else if (model$intercept) {
     x <- with_ones(x)

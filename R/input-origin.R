@@ -1,10 +1,13 @@
 # A fit owns copies of the columns that it uses, since data.table changes columns in place. For any
 # other column it goes back to where the user keeps the data.
 
+# Copies of a list's elements. Those that are mostly zeros take little room; see packed.rs.
+own_copies <- function(values) rust_value(rust_copies(values))
+
 # Matrix input is only borrowed until a result keeps it. `borrowed` names the fields concerned.
 own_rows <- function(model) {
   if (!is.null(model$borrowed)) {
-    model[model$borrowed] <- rlang::duplicate(model[model$borrowed])
+    model[model$borrowed] <- own_copies(model[model$borrowed])
     model$borrowed <- NULL
   }
   model

@@ -47,6 +47,44 @@ test_that("a fit does not change when its matrix does", {
   expect_identical(changed(fits, before), integer())
 })
 
+test_that("copies of columns that are mostly zeros are equal to them, and independent", {
+  make <- function() {
+    rare <- replace(numeric(2000), c(1, 700, 1999, 2000), c(2.5, NA, -3, 1))
+    list(
+      double = c(rare[-1], NaN), integer = as.integer(rare), flag = rare > 0, none = numeric(2000),
+      matrix = cbind(a = rare, b = sin(1:2000), c = 0), flags = cbind(rare > 0, rare < 0),
+      id = bit64::as.integer64(trunc(rare)), named = setNames(rare, 1:2000)
+    )
+  }
+  values <- make()
+  copies <- replicate(3, own_copies(values), simplify = FALSE)
+  for (value in values[1:3]) overwrite(value)
+  expect_identical(non_finite_columns(copies[[1]][1:6]), c(1:3, 5:6))
+  expect_identical(non_finite_columns(copies[[1]]$matrix), 1L)
+  expect_true(identical(copies[[1]], make()))
+  expect_identical(is.na(copies[[1]]$id), is.na(make()$id))
+  expect_identical(unserialize(serialize(copies[[2]], NULL)), make())
+  rows <- c(2000, NA, 700, 5, 1e6)
+  expect_identical(lapply(copies[[3]], `[`, rows), lapply(make(), `[`, rows))
+  copies[[3]]$none[9] <- Inf
+  expect_identical(non_finite_columns(copies[[3]]["none"]), 1L)
+})
+
+test_that("a packed copy takes little room, and gives the same results as a plain one", {
+  zeros <- matrix(0, 2000, 500)
+  before <- gc()["Vcells", "used"]
+  copy <- own_copies(list(zeros))
+  expect_lt(gc()["Vcells", "used"] - before, length(zeros) / 10)
+  set.seed(1)
+  x <- cbind(matrix(rbinom(6000, 1, 0.05) * runif(6000), 2000), rnorm(2000))
+  data <- data.frame(x, y = rbinom(2000, 1, 0.2))
+  for (fit in list(logit_firth(x, data$y), logit_firth(y ~ ., data))) {
+    limits <- confint(fit)
+    expect_identical(confint(unserialize(serialize(fit, NULL))), limits)
+    expect_equal(model.matrix(fit), cbind(1, x), ignore_attr = TRUE, tolerance = 0)
+  }
+})
+
 # nolint start: object_usage_linter.
 develop <- function(fitter = logit_firth) {
   study <- cohort_data()

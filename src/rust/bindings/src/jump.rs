@@ -25,7 +25,7 @@ unsafe extern "C-unwind" {
     fn R_MakeUnwindCont() -> SEXP;
     fn R_ContinueUnwind(destination: SEXP) -> !;
     fn R_PreserveObject(object: SEXP);
-    fn Rf_eval(call: SEXP, environment: SEXP) -> SEXP;
+    pub fn Rf_eval(call: SEXP, environment: SEXP) -> SEXP;
     fn Rf_namesgets(vector: SEXP, names: SEXP) -> SEXP;
     fn CAR(pair: SEXP) -> SEXP;
 }

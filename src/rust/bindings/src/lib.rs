@@ -12,6 +12,7 @@ mod glmnet;
 mod host;
 mod infer;
 mod jump;
+mod packed;
 mod plan;
 mod pool;
 mod population;
@@ -41,6 +42,7 @@ extendr_module! {
     use glmnet;
     use infer;
     use jump;
+    use packed;
     use pool;
     use plan;
     use population;

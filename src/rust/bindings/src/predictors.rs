@@ -10,6 +10,7 @@ use rarelogit_core::matrix::column::{Column, add_columns};
 
 use crate::convert::{Fields, doubles, positions};
 use crate::host::{Failure, Outcome};
+use crate::packed;
 
 /// Keeps the R objects that columns borrow from.
 pub enum Predictors {
@@ -50,6 +51,9 @@ impl Predictors {
     fn borrow(&self) -> Option<Vec<Column<'_>>> {
         match self {
             Self::Matrix(x) => {
+                if let Some(columns) = packed::columns(x).filter(|found| found.len() == x.ncols()) {
+                    return Some(columns.collect());
+                }
                 let (values, rows) = (x.is_matrix().then(|| x.as_real_slice())??, x.nrows());
                 (0..x.ncols())
                     .map(|j| values.get(j * rows..(j + 1) * rows).map(Column::Real))
@@ -74,6 +78,9 @@ impl Predictors {
 }
 
 fn vector_column(vector: &Robj) -> Option<Column<'_>> {
+    if let Some(mut columns) = packed::columns(vector).filter(|found| found.len() == 1) {
+        return columns.next();
+    }
     vector.as_real_slice().map(Column::Real).or_else(|| {
         vector.as_integer_slice().or_else(|| logical_slice(vector)).map(Column::Integer)
     })

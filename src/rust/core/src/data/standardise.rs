@@ -44,8 +44,8 @@ impl<'a> Predictor<'a> {
         column.check_shape(height)?;
         let (rows, values) = match *column {
             Column::Sparse { rows, values } => (Some(Cow::Borrowed(rows)), Cow::Borrowed(values)),
-            Column::Real(values) if !looks_sparse(values) => (None, Cow::Borrowed(values)),
-            Column::Integer(values) if !looks_sparse(values) => {
+            Column::Real(values) if !column.looks_sparse() => (None, Cow::Borrowed(values)),
+            Column::Integer(values) if !column.looks_sparse() => {
                 ensure_memory(2 * height)?;
                 (None, values.iter().map(|&value| integer_value(value)).collect())
             }
@@ -131,12 +131,6 @@ impl<'a> Predictor<'a> {
         });
         SparseColumn::new(design_rows, rows, values)
     }
-}
-
-/// A guess from a few values, which decides only how the column is read.
-fn looks_sparse<T: Copy + Default + PartialEq>(values: &[T]) -> bool {
-    let probe = &values[values.len() / 2..values.len().min(values.len() / 2 + 32)];
-    3 * probe.iter().filter(|&&value| value != T::default()).count() < probe.len()
 }
 
 #[pulp::with_simd(summarise = Arch::new())]

@@ -52,6 +52,19 @@ impl Column<'_> {
         }
     }
 
+    /// A guess from a few values, which decides only how the column is read.
+    pub fn looks_sparse(&self) -> bool {
+        fn probe<T: Copy + Default + PartialEq>(values: &[T]) -> bool {
+            let probe = &values[values.len() / 2..values.len().min(values.len() / 2 + 32)];
+            3 * probe.iter().filter(|&&value| value != T::default()).count() < probe.len()
+        }
+        match *self {
+            Self::Real(values) => probe(values),
+            Self::Integer(values) => probe(values),
+            Self::Sparse { .. } => true,
+        }
+    }
+
     /// Calls `visit(row, value)` for every value other than 0, missing ones included.
     pub fn for_each_non_zero(&self, mut visit: impl FnMut(usize, f64)) {
         let mut visit_non_zero = |row: usize, value: f64| {
