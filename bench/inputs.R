@@ -45,6 +45,19 @@ mixed_columns <- function(n) {
   with_outcome(x, -2 + x %*% c(rep(c(0.4, -0.3), 5), rep(c(1, 0, 0, 0), 25)))
 }
 
+hospitals <- function(n, count) {
+  data <- data.frame(site = factor(sample.int(count, n, TRUE)), age = rnorm(n))
+  x <- model.matrix(~., data)[, -1L]
+  input <- with_outcome(x, -3 + rnorm(count, sd = 0.3)[data$site] + 0.4 * data$age)
+  c(input, list(data = cbind(y = input$y, data), formula = y ~ .))
+}
+
+# Counts of an allele, with ten covariates and 1.6% events.
+variants <- function(n, frequencies) {
+  input <- cohort(n, 10, 10, -4.3, correlation = 0, strength = 0.5)
+  c(input, alleles = indicators(n, frequencies) + indicators(n, frequencies))
+}
+
 # Up to 200 of the first 2,000 columns have a normal effect.
 with_effects <- function(x, size, intercept) {
   beta <- numeric(ncol(x))
@@ -76,6 +89,7 @@ makers <- list(
   few_events = function(k) cohort(30000 * k, 15, 5, -5),
   near_separated = function(k) cohort(400 * k, 12, 12, 0, strength = 8),
   mixed = function(k) mixed_columns(20000 * k),
+  levels = function(k) hospitals(3000 * k, 100),
   million = function(k) exposures(1e6 * k, log_spaced(0.01, 0.00005, 2000), dense = FALSE),
   claims_small = function(k) claims(50000 * k, 5000, 3),
   claims = function(k) claims(200000 * k, 20000, 3),
@@ -114,6 +128,16 @@ draw_shape <- function(cells) {
   }
 }
 
+# Those with more events than columns, on which the peers can profile every coefficient in time.
+draw_firth_shape <- function(cells) {
+  repeat {
+    shape <- draw_shape(cells)
+    if (shape$columns < shape$rows * shape$rate && shape$rows * shape$columns^2 < 5 * cells) {
+      return(shape[setdiff(names(shape), c("alpha", "unpenalized"))])
+    }
+  }
+}
+
 # Sparse columns are correlated through rows that have more entries than others.
 draw_input <- function(shape) {
   n <- shape$rows
@@ -130,6 +154,6 @@ draw_input <- function(shape) {
   eta <- as.numeric(x %*% c(rnorm(signals), numeric(p - signals)))
   input <- with_outcome(x, qlogis(shape$rate) + shape$signal * (eta - mean(eta)) / sd(eta))
   input$weights <- if (shape$weighted) runif(n, 0.5, 2) else rep(1, n)
-  input$factors <- c(if (shape$unpenalized) 0 else 1, rep(1, p - 1))
+  input$factors <- c(if (isTRUE(shape$unpenalized)) 0 else 1, rep(1, p - 1))
   input
 }

@@ -100,7 +100,7 @@ jobs <- list(
   firth = list(firth_estimate, "Firth estimate", c(targets(2, 3, 5, 20, 50), others)),
   profile = list(
     firth_profile, "Firth with all profile limits and tests",
-    c(targets(3, 3, 5, 50, 0.5), others[c("tiny", "few_events", "near_separated")])
+    c(targets(3, 3, 5, 50, 5), levels = 30, others[c("tiny", "few_events", "near_separated")])
   ),
   logistf = list(
     logistf_drop_in, "`logistf()`", c(small = 10, clinical = 30, rare = 500, tiny = 1)

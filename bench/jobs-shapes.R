@@ -1,7 +1,7 @@
-# Times shapes of data that are drawn at random: the elastic net against glmnet, and matched sets
-# against `clogit()` and glmnet.
-# Usage: Rscript bench/jobs-shapes.R [unmatched] [matched]. The environment variables SEED, SHAPES
-# (how many) and CELLS (the most stored values) change the draw.
+# Times shapes of data that are drawn at random, each against the fastest peer: the elastic net,
+# Firth's regression and matched sets.
+# Usage: Rscript bench/jobs-shapes.R [enet] [firth] [matched]. The environment variables SEED,
+# SHAPES (how many) and CELLS (the most stored values) change the draw.
 
 source("bench/measure.R")
 source("bench/inputs.R")
@@ -20,8 +20,10 @@ ends_within <- function(job, seconds) {
   has_ended
 }
 
-# How many times faster than glmnet each job is, and how far our objective is above its.
-compare_unmatched <- function(shape) {
+seconds_of <- function(timings) vapply(timings, `[[`, 0, "seconds")
+
+# How many times faster than its peers each job is, and how far our objective is above glmnet's.
+compare_enet <- function(shape) {
   input <- draw_input(shape)
   folds <- sample(rep_len(1:10, shape$rows))
   settings <- list(alpha = shape$alpha, weights = if (shape$weighted) input$weights)
@@ -38,12 +40,32 @@ compare_unmatched <- function(shape) {
     like_glmnet(glmnet::cv.glmnet, foldid = folds),
     fitting(rarelogit::logit_enet, penalty_factor = input$factors, folds = folds)
   ))
-  seconds <- vapply(timings, `[[`, 0, "seconds")
+  seconds <- seconds_of(timings)
+  if (is.matrix(input$x) && shape$alpha > 0) {
+    seconds[2L] <- min(seconds[2L], seconds_of(python_peer("adelie", "lasso", input, shape$alpha)))
+  }
   excess <- objective_excess(
     input$x, input$y, timings[[1L]]$value, timings[[2L]]$value, shape$alpha,
     input$weights, input$factors
   )
   c(seconds[c(2L, 4L, 4L)] / seconds[c(1L, 3L, 5L)], excess)
+}
+
+# Likewise for the estimate, and for it with all limits and tests.
+compare_firth <- function(shape) {
+  input <- draw_input(shape)
+  input$weights <- round(input$weights)
+  firth <- function() rarelogit::logit_firth(input$x, input$y, if (shape$weighted) input$weights)
+  x <- cbind(1, as.matrix(input$x))
+  timings <- race(enough = 0.1, most = 1, list(
+    firth, function() rarelogit::tidy(firth(), conf.int = TRUE),
+    function() fastglm::fastglm(x, input$y, binomial(), input$weights, firth = TRUE, method = 2)
+  ))
+  peers <- lapply(c("estimate", "profile"), python_peer, name = "firthmodels", input = input)
+  if (any(lengths(peers) == 0L)) stop("firthmodels fails or takes over a minute")
+  fastest <- c(min(seconds_of(c(timings[3L], peers[[1L]]))), seconds_of(peers[[2L]]))
+  difference <- largest_difference(coef(timings[[1L]]$value)[-1L], peers[[1L]][[1L]]$value)
+  c(fastest / seconds_of(timings[1:2]), difference)
 }
 
 # Likewise against `clogit()` and, where it has the likelihood, `cv.glmnet()`.
@@ -57,22 +79,26 @@ compare_matched <- function(shape) {
       c(lasso, by_glmnet(input, folds))
     }
   ))
-  seconds <- vapply(timings, `[[`, 0, "seconds")
+  seconds <- seconds_of(timings)
   values <- c(timings[[2L]]$value$loglik[[2L]], logLik(timings[[1L]]$value))
   c(seconds[c(2L, 4L)] / seconds[c(1L, 3L)], values[[1L]] - values[[2L]])
 }
 
+# A shape that cannot be timed is shown with the cause, and another is drawn in its place.
 report_shapes <- function(draw, compare, jobs, agreement) {
   set.seed(setting("SEED", 1))
-  shapes <- replicate(setting("SHAPES", 60), draw(setting("CELLS", 5e6)), simplify = FALSE)
+  wanted <- setting("SHAPES", 60)
+  shapes <- replicate(2 * wanted, draw(setting("CELLS", 5e6)), simplify = FALSE)
   table_head("Random shapes", names(shapes[[1L]]), jobs, agreement)
-  ratios <- vapply(seq_along(shapes), function(k) {
+  ratios <- NULL
+  for (k in seq_along(shapes)) {
     set.seed(setting("SEED", 1) + k)
     found <- tryCatch(compare(shapes[[k]]), error = conditionMessage)
     shown <- if (is.character(found)) found else signif(found, 2L)
     table_row(vapply(shapes[[k]], format, "", digits = 2L), shown)
-    if (is.character(found)) rep(NA_real_, length(jobs)) else found[seq_along(jobs)]
-  }, numeric(length(jobs)))
+    if (!is.character(found)) ratios <- cbind(ratios, found[seq_along(jobs)])
+    if (length(ratios) == wanted * length(jobs)) break
+  }
   table_head("Speed ratios over those", "Job", "Shapes", "Worst", "Tenth percentile", "Median")
   for (k in seq_along(jobs)) {
     found <- na.omit(ratios[k, ])
@@ -81,10 +107,14 @@ report_shapes <- function(draw, compare, jobs, agreement) {
 }
 
 invisible(loadNamespace("glmnet"))
-kinds <- requested(c("unmatched", "matched"))
-if ("unmatched" %in% kinds) {
+kinds <- requested(c("enet", "firth", "matched"))
+if ("enet" %in% kinds) {
   jobs <- c("glmnet()", "cv.glmnet()", "logit_enet()")
-  report_shapes(draw_shape, compare_unmatched, jobs, "Objective above glmnet's")
+  report_shapes(draw_shape, compare_enet, jobs, "Objective above glmnet's")
+}
+if ("firth" %in% kinds) {
+  jobs <- c("logit_firth()", "with limits and tests")
+  report_shapes(draw_firth_shape, compare_firth, jobs, "Difference in the estimates")
 }
 if ("matched" %in% kinds) {
   jobs <- c("logit_ml()", "logit_lasso()")

@@ -76,13 +76,16 @@ requested <- function(choices) {
   if (length(asked) > 0L) asked else choices
 }
 
-# An empty list where the peer fails on the input.
+# An empty list where the peer fails on the input, or takes over a minute.
 python_peer <- function(name, job, input, ...) {
   file <- tempfile()
   on.exit(unlink(file))
-  writeBin(as.double(c(input$y, input$x)), file)
-  arguments <- c("bench/peers.py", job, file, length(input$y), ...)
-  output <- suppressWarnings(system2(Sys.getenv("BENCH_PYTHON", "python3"), arguments, TRUE))
+  weights <- input$weights %||% rep(1, nrow(input$x))
+  factors <- input$factors %||% rep(1, ncol(input$x))
+  writeBin(as.double(c(input$y, weights, as.matrix(input$x), factors)), file)
+  arguments <- c("bench/peers.py", job, file, dim(input$x), ...)
+  python <- Sys.getenv("BENCH_PYTHON", "python3")
+  output <- suppressWarnings(system2(python, arguments, stdout = TRUE, timeout = 60))
   numbers <- as.numeric(unlist(strsplit(output, " ", fixed = TRUE)))
   result <- list(list(seconds = numbers[1L], value = numbers[-1L]))
   setNames(result, name)[length(numbers) > 0L]

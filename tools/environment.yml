@@ -33,6 +33,7 @@ dependencies:
   - r-mboost
   - r-pmsampsize
   - r-rms
+  - r-spatest
   - r-survey
   # Ecosystem
   - r-broom
