@@ -82,7 +82,7 @@ impl<'a> Splits<'a> {
         }
         let folds = count.map_or(units, |count| count.clamp(2, units.max(2)));
         let (partition, repeats) = match count {
-            Some(_) if units == records.len() => {
+            Some(_) if folds < units && units == records.len() => {
                 (Partition::Shuffled(Deck::new(&records, folds, repeats, rng)), repeats)
             }
             Some(_) if folds < units => {

@@ -105,11 +105,7 @@ pub fn expit_lanes<S: Simd>(simd: S, eta: S::f64s) -> S::f64s {
 fn row_loss<S: Simd>(simd: S, [eta, events, trials]: [S::f64s; 3], odds: Odds<S>) -> S::f64s {
     let positive = simd.greater_than_f64s(eta, simd.splat_f64s(0.0));
     let surprises = simd.select_f64s(positive, simd.sub_f64s(trials, events), events);
-    simd.mul_add_e_f64s(
-        trials,
-        ln_1p(simd, odds),
-        simd.mul_f64s(surprises, simd.abs_f64s(eta)),
-    )
+    simd.mul_add_e_f64s(trials, ln_1p(simd, odds), simd.mul_f64s(surprises, simd.abs_f64s(eta)))
 }
 
 #[pulp::with_simd(probabilities = Arch::new())]

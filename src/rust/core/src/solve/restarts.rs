@@ -22,7 +22,8 @@ const LOOSE_COLUMN: f64 = 2.0;
 const SCANT_INFORMATION: f64 = 3.0;
 
 /// A row whose linear predictor has variance `v` and leverage `h` bends the penalty by up to
-/// `tau v h` times the likelihood's curvature. At 1 the objective can stop being concave.
+/// `tau v h` times the likelihood's curvature. At 1 the objective can stop being concave. Under
+/// constraints, `v` is what they leave free.
 const STRONG_BEND: f64 = 0.5;
 
 /// The loosest few rows, or columns, hold nearly every other maximum, and each costs a fit.
@@ -84,9 +85,12 @@ impl Newton<'_> {
     }
 
     fn bends_strongly(&self, iterate: &Iterate) -> bool {
-        let mut rows = iterate.variances.iter().zip(&iterate.point.rows.weights);
         let tau = self.objective.prior.tau().unwrap_or_default();
-        rows.any(|(variance, weight)| tau * variance * variance * weight > STRONG_BEND)
+        let with = |free: &[f64]| {
+            let mut rows = iterate.variances.iter().zip(&iterate.point.rows.weights).zip(free);
+            rows.any(|((variance, weight), free)| tau * variance * weight * free > STRONG_BEND)
+        };
+        with(&iterate.variances) && with(&self.free_variances(iterate))
     }
 
     /// `first` and every other local maximum found from it, highest first.
@@ -168,7 +172,7 @@ impl Newton<'_> {
         let unit = |column: usize| Vec::from_iter((0..theta.len()).map(|k| f64::from(k == column)));
         let variance = |column: usize| inverse.apply(&unit(column))[column];
 
-        let mut targets = self.loose_rows(iterate);
+        let mut targets = self.loose_rows(iterate, restarts.thorough);
         let mut starts = Vec::new();
         if restarts.thorough && self.is_scant(iterate) {
             let rows =
@@ -196,8 +200,8 @@ impl Newton<'_> {
         starts.extend(targets.into_iter().filter_map(row_start));
         let is_loose = |&column: &usize| variance(column) > LOOSE_COLUMN;
         if restarts.thorough
-            && self.bends_strongly(iterate)
             && restarts.continuous.iter().any(is_loose)
+            && self.bends_strongly(iterate)
         {
             for scale in SCALES {
                 let mut start: Vec<f64> = theta.iter().map(|value| scale * value).collect();
@@ -224,7 +228,7 @@ impl Newton<'_> {
     }
 
     /// The most promising rows, each with the linear predictor of its other way to settle.
-    fn loose_rows(&self, iterate: &Iterate) -> Vec<(usize, f64)> {
+    fn loose_rows(&self, iterate: &Iterate, thorough: bool) -> Vec<(usize, f64)> {
         let (weights, counts) = (&iterate.point.rows.weights, self.objective.likelihood.counts());
         let is_loose = |row: usize, variance: f64| {
             let unexplained = 1.0 - variance * weights[row];
@@ -251,7 +255,9 @@ impl Newton<'_> {
                     variance: variance / (1.0 - variance * weights[row]),
                     free_variance: free / (1.0 - free * weights[row]),
                 };
-                rivals.extend(alone.rival(eta[row]).map(|(gain, eta)| (gain, (row, eta))));
+                let rival = alone.rival(eta[row]);
+                let rival = rival.filter(|_| thorough || alone.may_have_two_peaks());
+                rivals.extend(rival.map(|(gain, eta)| (gain, (row, eta))));
             }
         }
         largest(rivals.into_iter(), ROWS_TRIED).into_iter().map(|(_, target)| target).collect()
@@ -290,6 +296,11 @@ impl LoneRow {
         let weight = self.trials * odds / (1.0 + odds).powi(2);
         self.events * eta - self.trials * (eta.max(0.0) + odds.ln_1p())
             + self.tau * (weight * self.variance).ln_1p()
+    }
+
+    /// The penalty is most convex, by `tau / 4`, where the row's weight is `1 / variance`.
+    fn may_have_two_peaks(&self) -> bool {
+        0.25 * self.tau > self.variance.recip() + self.free_variance.recip()
     }
 
     /// The gain and position of a distant point that is nearly as good as the maximum at `eta`.

@@ -21,9 +21,25 @@ pub struct Dense {
     width: usize,
     /// Of every panel but the last.
     pub(super) height: usize,
-    pub(super) panels: Vec<Mat<f64>>,
+    /// The panels side by side. One block of memory can have huge pages, which fill much faster.
+    values: Mat<f64>,
     /// `None` if there was no memory for it.
     rounded: OnceLock<Option<Rounded>>,
+}
+
+/// A run of rows, in which each column is contiguous.
+#[derive(Clone, Copy)]
+pub(super) struct Panel<'a> {
+    values: &'a Mat<f64>,
+    first_column: usize,
+    rows: usize,
+}
+
+impl<'a> Panel<'a> {
+    #[inline(always)]
+    pub fn column(self, column: usize) -> &'a [f64] {
+        &self.values.col_as_slice(self.first_column + column)[..self.rows]
+    }
 }
 
 impl Dense {
@@ -33,25 +49,38 @@ impl Dense {
         width: usize,
         mut fill: impl FnMut(usize, &mut [f64]),
     ) -> Self {
-        let mut values = vec![0.0; padded(rows)];
-        let height = padded(rows.div_ceil(rows.div_ceil(TALLEST_PANEL).max(1)).max(1));
-        let mut panels: Vec<Mat<f64>> =
-            values.chunks(height).map(|rows| empty_panel(rows.len(), width)).collect();
+        let (mut design, mut values) = (Self::zeros(padded(rows), width), vec![0.0; padded(rows)]);
         for column in 0..width {
             values.fill(0.0);
             fill(column, &mut values[..rows]);
-            for (panel, values) in panels.iter_mut().zip(values.chunks(height)) {
-                push_column(panel, values);
-            }
+            design.set_column(column, &values);
         }
-        Self { rows: values.len(), width, height, panels, rounded: OnceLock::new() }
+        design
+    }
+
+    fn zeros(rows: usize, width: usize) -> Self {
+        let height = padded(rows.div_ceil(rows.div_ceil(TALLEST_PANEL).max(1)).max(1));
+        // A stride that is a power of two would map every column to the same cache sets.
+        let gap = if height.next_multiple_of(16).is_multiple_of(256) { 16 } else { 0 };
+        let values = Mat::zeros(height + gap, width * rows.div_ceil(height));
+        Self { rows, width, height, values, rounded: OnceLock::new() }
     }
 
     pub fn set_column(&mut self, column: usize, values: &[f64]) {
         self.rounded.take();
-        for (panel, values) in self.panels.iter_mut().zip(values.chunks(self.height)) {
-            panel.col_as_slice_mut(column).copy_from_slice(values);
+        for (panel, values) in values.chunks(self.height).enumerate() {
+            let own = self.values.col_as_slice_mut(panel * self.width + column);
+            own[..values.len()].copy_from_slice(values);
         }
+    }
+
+    pub(super) fn panel(&self, index: usize) -> Panel<'_> {
+        let rows = self.height.min(self.rows - index * self.height);
+        Panel { values: &self.values, first_column: index * self.width, rows }
+    }
+
+    pub(super) fn panels(&self) -> impl Iterator<Item = Panel<'_>> {
+        (0..self.rows.div_ceil(self.height)).map(|index| self.panel(index))
     }
 
     pub(super) fn width(&self) -> usize {
@@ -64,7 +93,7 @@ impl Dense {
 
     /// The rounded copy, if products with these `columns` gain by it.
     pub(super) fn rounded(&self, columns: &[usize]) -> Option<&Rounded> {
-        let parts = |column| self.panels.iter().map(move |panel| panel.col_as_slice(column));
+        let parts = |column| self.panels().map(move |panel| panel.column(column));
         let round = || {
             ensure_memory(self.rows * self.width / 4).ok()?;
             Some(Rounded::new(self.rows, self.width, parts))
@@ -90,7 +119,7 @@ impl Dense {
         out: &mut [Moments],
     ) {
         let runs = values.chunks(self.height).zip(weights.chunks(self.height));
-        for (panel, (values, weights)) in self.panels.iter().zip(runs) {
+        for (panel, (values, weights)) in self.panels().zip(runs) {
             kernels::add_moments(panel, columns, centres, [values, weights], out);
         }
     }
@@ -98,54 +127,40 @@ impl Dense {
     pub(super) fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
         let root = factor.inverse_root();
         let mut forms = vec![0.0; self.rows];
-        for (panel, forms) in self.panels.iter().zip(forms.chunks_mut(self.height)) {
+        for (panel, forms) in self.panels().zip(forms.chunks_mut(self.height)) {
             kernels::add_squared_lengths(panel, &root, forms);
         }
         forms
     }
 
     pub(super) fn row(&self, row: usize) -> Vec<f64> {
-        self.panels[row / self.height].row(row % self.height).iter().copied().collect()
+        let (panel, row) = (self.panel(row / self.height), row % self.height);
+        (0..self.width).map(|column| panel.column(column)[row]).collect()
     }
 
     pub(super) fn select_columns(&self, columns: &[usize]) -> Self {
-        let select = |source: &Mat<f64>| {
-            let mut panel = empty_panel(source.nrows(), columns.len());
-            columns.iter().for_each(|&column| push_column(&mut panel, source.col_as_slice(column)));
-            panel
-        };
-        let panels = self.panels.iter().map(select).collect();
-        Self { width: columns.len(), panels, rounded: OnceLock::new(), ..*self }
+        let mut selected = Self::zeros(self.rows, columns.len());
+        let parts = self.panels().flat_map(|panel| columns.iter().map(move |&j| panel.column(j)));
+        for (index, part) in parts.enumerate() {
+            selected.values.col_as_slice_mut(index)[..part.len()].copy_from_slice(part);
+        }
+        selected
     }
 
     pub(super) fn select_rows(&self, rows: &[usize]) -> Self {
-        let (mut runs, mut rest) = (Vec::with_capacity(self.panels.len()), rows);
-        for end in (1..=self.panels.len()).map(|panel| panel * self.height) {
+        let (mut runs, mut rest) = (Vec::new(), rows);
+        for end in (1..=self.panels().count()).map(|panel| panel * self.height) {
             let run;
             (run, rest) = rest.split_at(rest.partition_point(|&row| row < end));
             runs.push(run);
         }
         Self::from_columns(rows.len(), self.width, |column, out| {
             let mut rest = out;
-            for (index, (run, panel)) in runs.iter().zip(&self.panels).enumerate() {
-                let (source, first, out) = (panel.col_as_slice(column), index * self.height, rest);
+            for (index, (run, panel)) in runs.iter().zip(self.panels()).enumerate() {
+                let (source, first, out) = (panel.column(column), index * self.height, rest);
                 out.iter_mut().zip(*run).for_each(|(value, row)| *value = source[row - first]);
                 rest = &mut out[run.len()..];
             }
         })
     }
-}
-
-fn empty_panel(height: usize, width: usize) -> Mat<f64> {
-    // A stride that is a power of two would map every column to the same cache sets.
-    let stride = if height.next_multiple_of(16).is_multiple_of(256) { height + 16 } else { height };
-    let mut panel = Mat::with_capacity(stride, width);
-    panel.resize_with(height, 0, |_, _| 0.0);
-    panel
-}
-
-fn push_column(panel: &mut Mat<f64>, values: &[f64]) {
-    let column = panel.ncols();
-    panel.resize_with(values.len(), column + 1, |_, _| 0.0);
-    panel.col_as_slice_mut(column).copy_from_slice(values);
 }

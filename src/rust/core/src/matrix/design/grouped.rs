@@ -11,8 +11,8 @@ impl Dense {
     /// Calls `visit(first row, columns)` for each panel. A short list repeats its last column.
     #[inline(always)]
     fn for_each_panel(&self, columns: &[usize], mut visit: impl FnMut(usize, [&[f64]; TOGETHER])) {
-        for (panel, first) in self.panels.iter().zip((0..).step_by(self.height)) {
-            let column = |k: usize| panel.col_as_slice(columns[k.min(columns.len() - 1)]);
+        for (panel, first) in self.panels().zip((0..).step_by(self.height)) {
+            let column = |k: usize| panel.column(columns[k.min(columns.len() - 1)]);
             visit(first, std::array::from_fn(column));
         }
     }

@@ -7,7 +7,7 @@ use faer::Mat;
 use pulp::{Arch, Simd};
 
 use super::Moments;
-use super::dense::TALLEST_PANEL;
+use super::dense::{Panel, TALLEST_PANEL};
 use crate::matrix::linalg::{for_each_strip, strip};
 
 /// The most columns read together in a product with a vector.
@@ -42,14 +42,13 @@ macro_rules! with_width {
 /// The listed columns as vectors; a short list repeats its last column.
 #[inline(always)]
 fn group<'a, S: Simd, const N: usize>(
-    panel: &'a Mat<f64>,
+    panel: Panel<'a>,
     columns: &[usize],
     length: usize,
 ) -> [&'a [S::f64s]; N] {
     let mut group: [&[S::f64s]; N] = [&[]; N];
     for (k, member) in group.iter_mut().enumerate() {
-        *member =
-            &S::as_simd_f64s(panel.col_as_slice(columns[k.min(columns.len() - 1)])).0[..length];
+        *member = &S::as_simd_f64s(panel.column(columns[k.min(columns.len() - 1)])).0[..length];
     }
     group
 }
@@ -58,7 +57,7 @@ fn group<'a, S: Simd, const N: usize>(
 #[inline(always)]
 pub(super) fn add_product_in<'a, S: Simd>(
     simd: S,
-    panel: &'a Mat<f64>,
+    panel: Panel<'a>,
     columns: &'a [usize],
     beta: &'a [f64],
     eta: &'a mut [f64],
@@ -82,7 +81,7 @@ pub(super) fn add_product_in<'a, S: Simd>(
 #[inline(always)]
 fn add_group_product<S: Simd, const N: usize>(
     simd: S,
-    panel: &Mat<f64>,
+    panel: Panel,
     columns: &[usize],
     factors: &[f64; WIDEST],
     eta: &mut [S::f64s],
@@ -101,7 +100,7 @@ fn add_group_product<S: Simd, const N: usize>(
 #[inline(always)]
 pub(super) fn add_cross_in<'a, S: Simd>(
     simd: S,
-    panel: &'a Mat<f64>,
+    panel: Panel<'a>,
     columns: &'a [usize],
     values: &'a [f64],
     out: &'a mut [f64],
@@ -117,7 +116,7 @@ pub(super) fn add_cross_in<'a, S: Simd>(
 #[inline(always)]
 fn add_group_cross<S: Simd, const N: usize>(
     simd: S,
-    panel: &Mat<f64>,
+    panel: Panel,
     columns: &[usize],
     values: &[S::f64s],
     out: &mut [f64],
@@ -138,15 +137,14 @@ fn add_group_cross<S: Simd, const N: usize>(
 #[inline(always)]
 pub(super) fn add_moments_in<'a, S: Simd>(
     simd: S,
-    panel: &'a Mat<f64>,
+    panel: Panel<'a>,
     columns: &'a [usize],
     centres: &'a [f64],
     values_and_weights: [&'a [f64]; 2],
     out: &'a mut [Moments],
 ) {
     for ((&column, &centre), out) in columns.iter().zip(centres).zip(out) {
-        let moments =
-            column_moments_in(simd, panel.col_as_slice(column), centre, values_and_weights);
+        let moments = column_moments_in(simd, panel.column(column), centre, values_and_weights);
         out.cross += moments.cross;
         out.squares += moments.squares;
     }
@@ -184,7 +182,7 @@ pub(super) fn column_moments_in<'a, S: Simd>(
 #[inline(always)]
 pub(super) fn add_upper_gram_in<'a, S: Simd>(
     simd: S,
-    panel: &'a Mat<f64>,
+    panel: Panel<'a>,
     columns: &'a [usize],
     from: usize,
     weights: &'a [f64],
@@ -208,7 +206,7 @@ pub(super) fn add_upper_gram_in<'a, S: Simd>(
 #[inline(always)]
 fn add_gram_columns<S: Simd, const N: usize>(
     simd: S,
-    panel: &Mat<f64>,
+    panel: Panel,
     columns: &[usize],
     weights: &[S::f64s],
     weighted: &mut [S::f64s],
@@ -231,10 +229,9 @@ fn add_gram_columns<S: Simd, const N: usize>(
             }
         }
     }
-    let totals = totals(simd, sums);
-    for j in 0..N {
-        let entries = &mut gram.col_as_slice_mut(start + j)[start..=start + j];
-        entries.iter_mut().zip(totals[j]).for_each(|(entry, total)| *entry += total);
+    for (j, totals) in (start..).zip(totals(simd, sums)) {
+        let entries = &mut gram.col_as_slice_mut(j)[start..=j];
+        entries.iter_mut().zip(totals).for_each(|(entry, total)| *entry += total);
     }
     for_each_strip!(start, |top, HEIGHT| [4 2 1] {
         let totals = tile(simd, group::<S, HEIGHT>(panel, &columns[top..], length), weighted);
@@ -282,7 +279,7 @@ fn totals<S: Simd, const M: usize, const N: usize>(
 #[inline(always)]
 pub(super) fn add_squared_lengths_in<'a, S: Simd>(
     simd: S,
-    panel: &'a Mat<f64>,
+    panel: Panel<'a>,
     root: &'a Mat<f64>,
     out: &'a mut [f64],
 ) {
@@ -299,12 +296,12 @@ pub(super) fn add_squared_lengths_in<'a, S: Simd>(
 #[inline(always)]
 fn add_band_squares<S: Simd, const N: usize>(
     simd: S,
-    panel: &Mat<f64>,
+    panel: Panel,
     root: &Mat<f64>,
     end: usize,
     out: &mut [S::f64s],
 ) {
-    let term = |j| (S::as_simd_f64s(panel.col_as_slice(j)).0, strip(root.col_as_slice(j), end - N));
+    let term = |j| (S::as_simd_f64s(panel.column(j)).0, strip(root.col_as_slice(j), end - N));
     let terms: Vec<(&[S::f64s], [f64; N])> = (0..end).map(term).collect();
     for_each_strip!(out.len(), |first, HEIGHT| [4 2 1] {
         let mut sums = [[simd.splat_f64s(0.0); HEIGHT]; N];

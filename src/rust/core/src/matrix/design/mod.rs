@@ -94,7 +94,7 @@ impl Design {
     /// `eta += X beta` within the block of that index.
     fn add_block_product(&self, block: usize, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
         match self {
-            Self::Dense(design) => kernels::add_product(&design.panels[block], columns, beta, eta),
+            Self::Dense(design) => kernels::add_product(design.panel(block), columns, beta, eta),
             Self::Sparse(design) => design.add_product(columns, beta, eta),
         }
     }
@@ -102,7 +102,7 @@ impl Design {
     /// `out += X' values` within the block of that index.
     fn add_block_cross(&self, block: usize, columns: &[usize], values: &[f64], out: &mut [f64]) {
         match self {
-            Self::Dense(design) => kernels::add_cross(&design.panels[block], columns, values, out),
+            Self::Dense(design) => kernels::add_cross(design.panel(block), columns, values, out),
             Self::Sparse(design) => design.add_cross(columns, values, out),
         }
     }
@@ -118,7 +118,7 @@ impl Design {
     ) {
         match self {
             Self::Dense(design) => {
-                kernels::add_upper_gram(&design.panels[block], columns, from, weights, gram)
+                kernels::add_upper_gram(design.panel(block), columns, from, weights, gram)
             }
             Self::Sparse(design) => design.add_upper_gram(columns, from, weights, gram),
         }
@@ -271,8 +271,8 @@ impl Design {
         match self {
             Self::Sparse(design) => design.column(column).for_each_entry(visit),
             Self::Dense(design) => {
-                for (panel, first) in design.panels.iter().zip((0..).step_by(design.height)) {
-                    (first..).zip(panel.col_as_slice(column)).for_each(|(row, &x)| visit(row, x));
+                for (panel, first) in design.panels().zip((0..).step_by(design.height)) {
+                    (first..).zip(panel.column(column)).for_each(|(row, &x)| visit(row, x));
                 }
             }
         }
