@@ -54,6 +54,11 @@ pub struct Coefficient<'a> {
 }
 
 impl<'a> Coefficient<'a> {
+    /// By the profile, for a free `column` that is known to have ample data.
+    pub fn ample(fit: &'a LikelihoodFit<'a>, column: usize) -> Self {
+        Self { fit, column, exact: None, profile_test: None, support: Support::default() }
+    }
+
     /// `column` is free in `fit`. `source` holds the same data and columns.
     pub fn new(
         fit: &'a LikelihoodFit<'a>,
@@ -62,8 +67,7 @@ impl<'a> Coefficient<'a> {
         method: TestMethod,
         runner: &Runner,
     ) -> Result<Self> {
-        let mut this =
-            Self { fit, column, exact: None, profile_test: None, support: Support::default() };
+        let mut this = Self::ample(fit, column);
         let is_slope = column > 0 || !fit.model.intercept;
         let is_auto = method == TestMethod::Auto && is_slope;
         let must_be_exact = method == TestMethod::Exact || is_auto && fit.is_infinite(column);

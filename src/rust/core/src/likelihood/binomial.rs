@@ -62,7 +62,13 @@ impl Likelihood for Binomial<'_> {
         })
     }
 
-    fn leverage(&self, design: &Design, rows: &RowDerivatives, information: &Cholesky) -> Leverage {
+    fn leverage(
+        &self,
+        design: &Design,
+        _: &[f64],
+        rows: &RowDerivatives,
+        information: &Cholesky,
+    ) -> Leverage {
         let variances = design.quadratic_forms(information);
         let (derivatives, per_trial, highest) = leverages(&self.counts, rows, &variances);
         let gradient = design.cross(&design.all_columns(), &derivatives);

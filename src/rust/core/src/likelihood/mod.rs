@@ -67,8 +67,14 @@ pub trait Likelihood: Send + Sync {
         out: Derivatives,
     ) -> f64;
 
-    /// How the log-determinant of the information changes, at the point that left `rows`.
-    fn leverage(&self, design: &Design, rows: &RowDerivatives, information: &Cholesky) -> Leverage;
+    /// How the log-determinant of the information changes, at the `theta` that left `rows`.
+    fn leverage(
+        &self,
+        design: &Design,
+        theta: &[f64],
+        rows: &RowDerivatives,
+        information: &Cholesky,
+    ) -> Leverage;
 
     /// The information in the pseudo-observations that the log-determinant stands for, over the
     /// rows where it matters. Added to the information, it approximates a penalised curvature.

@@ -5,13 +5,14 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use faer::Mat;
 
+use super::series::Series;
 use crate::base::error::Result;
 use crate::data::Counts;
 use crate::likelihood::{
     Binomial, Comparisons, Evaluation, Leverage, Likelihood, Loss, RowDerivatives, logistic,
 };
 use crate::matrix::design::{Derivatives, Design};
-use crate::matrix::linalg::{Cholesky, add_scaled, difference, dot, largest_size, product};
+use crate::matrix::linalg::{Cholesky, add_scaled, difference, dot, product, trace_of_product};
 use crate::solve::newton::Objective;
 
 /// The most by which the expansion may miss the log-likelihood; it usually misses by a tenth of that.
@@ -56,9 +57,11 @@ pub struct Expansion {
     cubic: Cubic,
     /// With the prior's curvature. It measures the distance from the centre.
     precision: Mat<f64>,
+    /// The information with each row multiplied by the variance of its log odds.
+    looseness: Mat<f64>,
     /// What the information's second derivatives add to the Hessian of Jeffreys' prior.
     prior_curvature: Mat<f64>,
-    /// The squared distance from the centre, in standard errors, within which the bound holds.
+    /// The squared distance from the centre, in standard errors, at which the bound typically fails.
     pub reach: f64,
 }
 
@@ -71,33 +74,42 @@ impl Expansion {
         let curvature = |((variance, weight), risk): ((&f64, &f64), f64)| {
             tau * variance * weight * (1.0 - 6.0 * risk * (1.0 - risk))
         };
+        let loosened = variances.iter().zip(&point.rows.weights).map(|(v, weight)| v * weight);
+        let loosened = Vec::from_iter(loosened);
         Self {
+            looseness: design.gram(&design.all_columns(), &loosened),
+            reach: (24.0 * ERROR_BOUND * centre.len() as f64 / dot(&loosened, &variances)).sqrt(),
             centre: centre.to_vec(),
             cubic: Cubic::new(objective, centre),
             prior_curvature: design
                 .gram(&design.all_columns(), &Vec::from_iter(rows.map(curvature))),
             precision: point.information.matrix,
-            // The quartic term is at most the largest variance times the distance to the fourth, over 24.
-            reach: (24.0 * ERROR_BOUND / largest_size(&variances)).sqrt(),
         }
     }
 
-    /// The likelihood in which `explicit` takes the place of the rows of `removed`.
-    pub fn replacing<'a>(&'a self, removed: Objective, explicit: Binomial<'a>) -> Expanded<'a> {
+    /// The likelihood in which `explicit` takes the place of the rows of `removed`. With a `series`,
+    /// the other rows depend on one more coefficient.
+    pub fn replacing<'a>(
+        &'a self,
+        removed: Objective,
+        explicit: Binomial<'a>,
+        series: Option<&'a Series>,
+    ) -> Expanded<'a> {
         let (mut rest, removed) = (self.cubic.clone(), Cubic::new(removed, &self.centre));
         rest.value -= removed.value;
         add_scaled(&mut rest.score, -1.0, &removed.score);
         rest.information -= removed.information;
         rest.third.iter_mut().zip(removed.third).for_each(|(third, removed)| *third -= removed);
-        Expanded { explicit, whole: self, rest, strayed: AtomicBool::new(false) }
+        Expanded { explicit, whole: self, rest, series, strayed: AtomicBool::new(false) }
     }
 }
 
-/// A few rows and the expansion of the rest, which depends on the leading coefficients only.
+/// A few rows and the expansion of the rest.
 pub struct Expanded<'a> {
     explicit: Binomial<'a>,
     whole: &'a Expansion,
     rest: Cubic,
+    series: Option<&'a Series>,
     strayed: AtomicBool,
 }
 
@@ -133,12 +145,20 @@ impl Likelihood for Expanded<'_> {
     ) -> f64 {
         let step = difference(theta, &self.whole.centre);
         let order = step.len();
-        if dot(&step, &product(&self.whole.precision, &step)) > self.whole.reach {
+        let [distance, looseness] = [&self.whole.precision, &self.whole.looseness]
+            .map(|matrix| dot(&step, &product(matrix, &step)));
+        // A row's squared move is at most its variance times the distance, which bounds the quartic term.
+        if distance * looseness > 24.0 * ERROR_BOUND
+            || self.series.is_some_and(|series| !series.reaches(theta[order], distance))
+        {
             self.strayed.store(true, Relaxed);
         }
         let Derivatives { residuals, weights, score, mut gram } = out;
         let own = Derivatives { residuals, weights, score, gram: gram.as_deref_mut() };
-        let loss = self.explicit.pass(design, columns, theta, wanted, own);
+        let mut loss = self.explicit.pass(design, columns, theta, wanted, own);
+        if let Some(series) = self.series {
+            loss -= series.add_to(theta[order], &step, score, gram.as_deref_mut());
+        }
         let mut change = Mat::zeros(order, order);
         for j in 0..order {
             for (third, &amount) in self.rest.third.iter().zip(&step) {
@@ -163,15 +183,20 @@ impl Likelihood for Expanded<'_> {
             + dot(&step, &cubic) / 6.0
     }
 
-    fn leverage(&self, design: &Design, rows: &RowDerivatives, information: &Cholesky) -> Leverage {
-        let mut leverage = self.explicit.leverage(design, rows, information);
-        let inverse = information.inverse_lower();
+    fn leverage(
+        &self,
+        design: &Design,
+        theta: &[f64],
+        rows: &RowDerivatives,
+        information: &Cholesky,
+    ) -> Leverage {
+        let mut leverage = self.explicit.leverage(design, theta, rows, information);
+        let (inverse, step) = (information.inverse_lower(), difference(theta, &self.whole.centre));
+        if let Some(series) = self.series {
+            series.add_leverage(theta[step.len()], &step, &inverse, &mut leverage.gradient);
+        }
         for (gradient, third) in leverage.gradient.iter_mut().zip(&self.rest.third) {
-            let column = |j: usize| {
-                2.0 * dot(&third.col_as_slice(j)[j..], &inverse.col_as_slice(j)[j..])
-                    - third[(j, j)] * inverse[(j, j)]
-            };
-            *gradient += (0..third.ncols()).map(column).sum::<f64>();
+            *gradient += trace_of_product(third, &inverse);
         }
         leverage
     }

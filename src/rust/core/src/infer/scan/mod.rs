@@ -1,36 +1,29 @@
 //! One adjusted, penalised fit, with limits and a test, for each of many exposures.
 //!
-//! A rare exposure barely moves the covariates' coefficients, so the unexposed rows enter through an
+//! One exposure barely moves the covariates' coefficients, so most rows can enter through an
 //! expansion about the shared fit. Where that could err, the exposure is fitted on all rows.
 
+mod approximate;
 mod expansion;
 mod matched;
 mod null;
+mod series;
 
-use std::borrow::Cow;
-use std::sync::Arc;
-
-use self::expansion::Expansion;
-use self::null::{FromExposedRows, NullFit};
-use super::coefficient::{Coefficient, Report, Request};
+use self::approximate::Approximation;
+use self::null::NullFit;
+use super::coefficient::{Report, Request};
 use super::exact::Totals;
 use super::inference::Inference;
 use super::test::TestMethod;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
-use crate::data::sample::Sample;
-use crate::data::{Counts, Data, Grouping, Input, Observation};
-use crate::likelihood::Binomial;
+use crate::data::{Data, Grouping, Input};
 use crate::matrix::column::Column;
-use crate::matrix::design::{Dense, Design, padded};
 use crate::matrix::linalg::dot;
 use crate::penalty::Prior;
 use crate::solve::basis::FullRankModel;
 use crate::solve::fit::{LikelihoodFit, LikelihoodMethod};
-use crate::solve::newton::{Goal, InverseHessian, Objective};
-
-/// The expansion's size grows as the cube of the number of covariates.
-const WIDEST_EXPANSION: usize = 60;
+use crate::solve::newton::InverseHessian;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Effect {
@@ -101,6 +94,10 @@ impl Exposure {
         exposure
     }
 
+    fn largest_dose(&self) -> f64 {
+        self.non_zero.iter().fold(0.0, |largest, entry| entry.1.abs().max(largest))
+    }
+
     /// The exposed observations, and then those with a missing value.
     fn removed(&self) -> impl Iterator<Item = usize> {
         self.non_zero.iter().map(|entry| entry.0).chain(self.missing.iter().copied())
@@ -110,10 +107,9 @@ impl Exposure {
 struct Shared<'a> {
     scan: &'a Scan,
     input: &'a Input<'a>,
-    data: &'a Data,
-    fit: LikelihoodFit<'a>,
-    null: NullFit<'a>,
-    expansion: Option<Expansion>,
+    fit: &'a LikelihoodFit<'a>,
+    null: &'a NullFit<'a>,
+    approximation: Option<Approximation<'a>>,
     weighted_rows: usize,
 }
 
@@ -126,31 +122,18 @@ impl Scan {
         if let Grouping::Matched { .. } = input.study.grouping {
             return matched::scan(self, input, &sample, exposures, runner);
         }
-        let shared = Shared::new(self, input, &sample, runner)?;
+        let fit = &LikelihoodMethod::new(self.prior.clone()).fit(&sample, None, runner)?;
+        let null = &NullFit::new(&data, fit, runner)?;
+        let approximation = Approximation::new(self, &data, fit, null)?;
+        let weighted_rows = input.trials.iter().filter(|&&trials| trials > 0.0).count();
+        let shared = Shared { scan: self, input, fit, null, approximation, weighted_rows };
         let examine = |index: usize, runner: &Runner| shared.examine(&exposures[index], runner);
         let exposures = runner.map(exposures.len(), shared.fit.refit_cost(), examine)?;
         Ok(ScanResult { exposures, covariates: shared.fit.model.columns.clone() })
     }
 }
 
-impl<'a> Shared<'a> {
-    fn new(scan: &'a Scan, input: &'a Input, sample: &'a Sample, runner: &Runner) -> Result<Self> {
-        let fit = LikelihoodMethod::new(scan.prior.clone()).fit(sample, None, runner)?;
-        let is_simple = fit.maxima.len() == 1
-            && fit.separation.is_none()
-            && !sample.data.units.need_sandwich()
-            && (1..=WIDEST_EXPANSION).contains(&fit.theta().len());
-        Ok(Self {
-            scan,
-            input,
-            data: sample.data,
-            expansion: is_simple.then(|| Expansion::new(fit.model.objective(), &fit.theta())),
-            weighted_rows: input.trials.iter().filter(|&&trials| trials > 0.0).count(),
-            null: NullFit::new(sample.data, &fit, runner)?,
-            fit,
-        })
-    }
-
+impl Shared<'_> {
     fn examine(&self, column: &Column, runner: &Runner) -> Result<ExposureResult> {
         let exposure = Exposure::read(column, self.input.trials);
         let known = self.weighted_rows - exposure.missing.len();
@@ -161,14 +144,16 @@ impl<'a> Shared<'a> {
         used.add(-1.0, self.null.totals(exposure.missing.iter().copied()));
         let mut effect = if values().any(f64::is_infinite) {
             Err(Skipped::NonFinite)
-        } else if known.max(used.trials as usize) <= self.data.design.width() {
+        } else if known.max(used.trials as usize) <= self.fit.model.basis.nrows() {
             Err(Skipped::TooFewRows)
         } else if is_constant {
             Err(Skipped::Constant)
-        } else if let Some(effect) = self.on_exposed_rows(&exposure, runner)? {
+        } else if let Some(effect) =
+            self.approximation.as_ref().map_or(Ok(None), |ways| ways.effect(&exposure, runner))?
+        {
             Ok(effect)
         } else {
-            self.scan.on_all_rows(self.input, &exposure, &self.fit, runner)?
+            self.scan.on_all_rows(self.input, &exposure, self.fit, runner)?
         };
         if let (Ok(effect), true) = (&mut effect, used.events == 0.0 || used.events == used.trials)
         {
@@ -176,58 +161,6 @@ impl<'a> Shared<'a> {
         }
         let exposed = self.null.totals(exposure.non_zero.iter().map(|entry| entry.0));
         Ok(ExposureResult { effect, used: used.trials, exposed, discordant_sets: None })
-    }
-
-    /// `None` where the expansion does not serve.
-    fn on_exposed_rows(&self, exposure: &Exposure, runner: &Runner) -> Result<Option<Effect>> {
-        let (Some(expansion), shared) = (&self.expansion, &self.fit.model) else { return Ok(None) };
-        let (width, exposed) = (shared.design.width(), exposure.non_zero.len());
-        let removed = exposed + exposure.missing.len();
-        // Leaving rows out moves the fit by about this much.
-        if (removed * width) as f64 > expansion.reach * self.weighted_rows as f64 {
-            return Ok(None);
-        }
-        let units: Vec<Observation> =
-            exposure.removed().map(|row| self.data.observations[row]).collect();
-        let covariates: Vec<Vec<f64>> =
-            units.iter().map(|unit| shared.design.row(unit.row as usize)).collect();
-        let scale = exposure.non_zero.iter().fold(0.0, |largest, entry| entry.1.abs().max(largest));
-        let leading = |rows: usize, columns: usize| {
-            let value = |i: usize, j: usize| {
-                if j < width { covariates[i][j] } else { exposure.non_zero[i].1 / scale }
-            };
-            let design = Dense::from_columns(rows, columns, |j, out| {
-                (0..rows).for_each(|i| out[i] = value(i, j))
-            });
-            let mut offset: Vec<f64> =
-                units[..rows].iter().map(|unit| self.data.offset[unit.row as usize]).collect();
-            offset.resize(padded(rows), 0.0);
-            let renumbered =
-                units[..rows].iter().zip(0..).map(|(unit, row)| Observation { row, ..*unit });
-            let counts = Cow::Owned(Counts::tally(padded(rows), renumbered));
-            (Design::Dense(design), Binomial { counts, offset: Cow::Owned(offset) })
-        };
-        let (removed, explicit) = (leading(removed, width), leading(exposed, width + 1));
-        let likelihood = Arc::new(
-            expansion.replacing(Objective::unpenalised(&removed.0, &removed.1), explicit.1),
-        );
-        let model = shared.extended(explicit.0, likelihood.clone(), &self.scan.prior, scale);
-        let source = FromExposedRows { null: &self.null, exposure, covariates: &covariates };
-        let effect =
-            LikelihoodFit::maximise(model, Some(&start(&self.fit)), Goal::Position, runner)
-                .and_then(|fit| {
-                    let effect = || {
-                        let (column, Scan { method, request, .. }) =
-                            (self.data.design.width(), self.scan);
-                        let coefficient = Coefficient::new(&fit, &source, column, *method, runner)?;
-                        Ok(Effect::new(&fit, &self.fit, coefficient.report(*request, runner)?))
-                    };
-                    (!likelihood.has_strayed()).then(effect).transpose()
-                });
-        match effect {
-            Err(Error::NotConverged) => Ok(None),
-            effect => Ok(effect?.filter(|_| !likelihood.has_strayed())),
-        }
     }
 }
 
@@ -290,60 +223,6 @@ impl Effect {
             standard_error: dot(&normal, &inverse.apply(&normal)).sqrt(),
             report,
             caveat: caveats.into_iter().find_map(|(applies, caveat)| applies.then_some(caveat)),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use rand::RngExt;
-
-    use super::*;
-    use crate::base::random::stream;
-    use crate::likelihood::logistic::expit;
-    use crate::penalty::LogF;
-
-    #[test]
-    fn the_expansion_serves_rare_exposures_and_agrees_with_all_rows() {
-        let (rng, runner) = (&mut stream(1, &[]), &Runner::sequential());
-        let age: Vec<f64> = (0..20_000).map(|_| rng.random_range(-2.0..2.0)).collect();
-        let events = Vec::from_iter(
-            age.iter().map(|age| f64::from(rng.random_bool(expit(0.4 * age - 3.0)))),
-        );
-        let trials = vec![1.0; age.len()];
-        let input = Input {
-            columns: vec![Column::Real(&age)],
-            intercept: true,
-            events: &events,
-            trials: &trials,
-            offset: None,
-            study: Default::default(),
-        };
-        let data = Data::new(&input).unwrap();
-        let sample = data.sample();
-        let request = Request { test: true, chi_squared: Some(3.84) };
-        let figures = |effect: Option<Effect>| {
-            let Effect { estimate, report, .. } = effect.expect("the route serves");
-            let [lower, upper] = report.limits.unwrap().map(|limit| limit.value.clamp(-50.0, 50.0));
-            [estimate, lower, upper, report.test.unwrap().statistic]
-        };
-        for prior in [Prior::with_tau(0.5), Prior::LogF(LogF::new([0.0, 1.0, 1.0]))] {
-            let scan = Scan { prior, method: TestMethod::Auto, request };
-            let shared = Shared::new(&scan, &input, &sample, runner).unwrap();
-            let first = |count: usize| Exposure {
-                non_zero: (0..count).map(|row| (row, 1.0)).collect(),
-                missing: Vec::new(),
-            };
-            for exposure in [1, 4, 60].map(first) {
-                let expanded = figures(shared.on_exposed_rows(&exposure, runner).unwrap());
-                let whole =
-                    figures(scan.on_all_rows(&input, &exposure, &shared.fit, runner).unwrap().ok());
-                assert!(
-                    expanded.iter().zip(whole).all(|(a, b)| (a - b).abs() < 1e-3),
-                    "{expanded:?} {whole:?}"
-                );
-            }
-            assert!(shared.on_exposed_rows(&first(10_000), runner).unwrap().is_none());
         }
     }
 }

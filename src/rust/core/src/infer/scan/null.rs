@@ -61,7 +61,7 @@ pub(super) struct FromExposedRows<'a> {
     pub null: &'a NullFit<'a>,
     pub exposure: &'a Exposure,
     /// Of each exposed row.
-    pub covariates: &'a [Vec<f64>],
+    pub covariates: &'a [&'a [f64]],
 }
 
 impl HeldFits for FromExposedRows<'_> {

@@ -179,7 +179,13 @@ impl Likelihood for Conditional<'_> {
         }
     }
 
-    fn leverage(&self, design: &Design, rows: &RowDerivatives, information: &Cholesky) -> Leverage {
+    fn leverage(
+        &self,
+        design: &Design,
+        _: &[f64],
+        rows: &RowDerivatives,
+        information: &Cholesky,
+    ) -> Leverage {
         own_curvature(rows).leverage(design, information, &self.members.trials)
     }
 

@@ -176,6 +176,15 @@ pub fn product(matrix: &Mat<f64>, vector: &[f64]) -> Vec<f64> {
     out
 }
 
+/// Of two symmetric matrices, from their lower triangles. Only the leading block of `right` counts.
+pub fn trace_of_product(left: &Mat<f64>, right: &Mat<f64>) -> f64 {
+    let column = |j: usize| {
+        2.0 * dot(&left.col_as_slice(j)[j..], &right.col_as_slice(j)[j..])
+            - left[(j, j)] * right[(j, j)]
+    };
+    (0..left.ncols()).map(column).sum()
+}
+
 /// A Gram matrix in which only column 1 depends on earlier ones.
 #[cfg(test)]
 fn gram_with_a_dependent_column(order: usize) -> Mat<f64> {

@@ -170,18 +170,24 @@ impl<'a> FullRankModel<'a> {
     }
 
     /// Other rows in this model's coordinates, and a last column that is a further data column
-    /// divided by `scale`.
+    /// divided by `scale`, less this model's columns times `regression`.
     pub fn extended<'b>(
         &self,
         design: Design,
         likelihood: Arc<dyn Likelihood + 'b>,
         prior: &Prior,
         scale: f64,
+        regression: &[f64],
     ) -> FullRankModel<'b> {
         let (column, position, mut basis) =
             (self.basis.nrows(), self.basis.ncols(), self.basis.clone());
         basis.resize_with(column + 1, position + 1, |_, _| 0.0);
         basis[(column, position)] = scale.recip();
+        add_scaled(
+            &mut basis.col_as_slice_mut(position)[..column],
+            -1.0,
+            &product(&self.basis, regression),
+        );
         FullRankModel {
             design: Cow::Owned(design),
             likelihood,

@@ -99,8 +99,12 @@ impl<'a> Objective<'a> {
             let (determinant_gradient, variances) = (Vec::new(), Vec::new());
             return Iterate { point, gradient, determinant_gradient, variances, augmented: None };
         };
-        let leverage =
-            self.likelihood.leverage(self.design, &point.rows, &point.information.factor);
+        let leverage = self.likelihood.leverage(
+            self.design,
+            &point.theta,
+            &point.rows,
+            &point.information.factor,
+        );
         let determinant_gradient = Vec::from_iter(leverage.gradient.iter().map(|part| tau * part));
         add_scaled(&mut gradient, 1.0, &determinant_gradient);
         let nearby = previous
