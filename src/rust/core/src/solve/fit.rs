@@ -120,7 +120,7 @@ impl<'a> LikelihoodFit<'a> {
             _ => from(cold_start(&model, runner)?)?,
         };
         let thorough = goal != Goal::Value;
-        let restarts = Restarts { continuous: &model.continuous, thorough };
+        let restarts = Restarts { continuous: &model.continuous, thorough, explored: None };
         let maxima = newton.all_maxima(first, restarts, runner)?;
         if maxima[0].status == Status::Failed {
             return Err(Error::NotConverged);
@@ -157,8 +157,10 @@ impl<'a> LikelihoodFit<'a> {
         self.separation.as_ref().is_some_and(|separation| separation.direction[column] != 0.0)
     }
 
+    /// For fits under constraints.
     pub fn restarts(&self) -> Restarts<'_> {
-        Restarts { continuous: &self.model.continuous, thorough: self.thorough }
+        let explored = (!self.thorough).then_some(&self.best().last);
+        Restarts { continuous: &self.model.continuous, thorough: self.thorough, explored }
     }
 
     pub fn best(&self) -> &Maximum {

@@ -43,6 +43,9 @@ const LEVEL: f64 = 1e-10;
 /// A row with less than this left of `1 - leverage` has a coefficient of its own, and one maximum.
 const OWN_COEFFICIENT: f64 = 1e-6;
 
+/// A row whose weight and variance change by less than this share has the same rivals.
+const SAME_ROW: f64 = 0.05;
+
 /// A row with log odds beyond this is far out, and is tried near 1/2; others are tried on the
 /// other side.
 const FAR_OUT: f64 = 2.5;
@@ -68,6 +71,8 @@ pub struct Restarts<'a> {
     pub continuous: &'a [usize],
     /// Whether to try more than the rows that their own model marks as having a rival position.
     pub thorough: bool,
+    /// A maximum whose rivals are known. Rows that are as they were there need not be tried again.
+    pub explored: Option<&'a Iterate>,
 }
 
 impl Newton<'_> {
@@ -172,7 +177,7 @@ impl Newton<'_> {
         let unit = |column: usize| Vec::from_iter((0..theta.len()).map(|k| f64::from(k == column)));
         let variance = |column: usize| inverse.apply(&unit(column))[column];
 
-        let mut targets = self.loose_rows(iterate, restarts.thorough);
+        let mut targets = self.loose_rows(iterate, restarts);
         let mut starts = Vec::new();
         if restarts.thorough && self.is_scant(iterate) {
             let rows =
@@ -228,7 +233,7 @@ impl Newton<'_> {
     }
 
     /// The most promising rows, each with the linear predictor of its other way to settle.
-    fn loose_rows(&self, iterate: &Iterate, thorough: bool) -> Vec<(usize, f64)> {
+    fn loose_rows(&self, iterate: &Iterate, restarts: Restarts) -> Vec<(usize, f64)> {
         let (weights, counts) = (&iterate.point.rows.weights, self.objective.likelihood.counts());
         let is_loose = |row: usize, variance: f64| {
             let unexplained = 1.0 - variance * weights[row];
@@ -237,8 +242,13 @@ impl Newton<'_> {
                 && counts.trials[row] > 0.0
         };
         let variances = iterate.variances.iter().copied().enumerate();
-        let rows: Vec<(usize, f64)> =
-            variances.filter(|&(row, variance)| is_loose(row, variance)).collect();
+        let is_as_before = |row: usize, variance: f64| {
+            restarts.explored.is_some_and(|before| {
+                let ratios = [variance / before.variances[row], weights[row] / before.point.rows.weights[row]];
+                ratios.iter().all(|ratio| (ratio - 1.0).abs() < SAME_ROW)
+            })
+        };
+        let rows: Vec<(usize, f64)> = variances.filter(|&(row, variance)| is_loose(row, variance) && !is_as_before(row, variance)).collect();
         if rows.is_empty() {
             return rows;
         }
@@ -256,7 +266,7 @@ impl Newton<'_> {
                     free_variance: free / (1.0 - free * weights[row]),
                 };
                 let rival = alone.rival(eta[row]);
-                let rival = rival.filter(|_| thorough || alone.may_have_two_peaks());
+                let rival = rival.filter(|_| restarts.thorough || alone.may_have_two_peaks());
                 rivals.extend(rival.map(|(gain, eta)| (gain, (row, eta))));
             }
         }
