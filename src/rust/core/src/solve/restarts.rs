@@ -244,11 +244,16 @@ impl Newton<'_> {
         let variances = iterate.variances.iter().copied().enumerate();
         let is_as_before = |row: usize, variance: f64| {
             restarts.explored.is_some_and(|before| {
-                let ratios = [variance / before.variances[row], weights[row] / before.point.rows.weights[row]];
+                let ratios = [
+                    variance / before.variances[row],
+                    weights[row] / before.point.rows.weights[row],
+                ];
                 ratios.iter().all(|ratio| (ratio - 1.0).abs() < SAME_ROW)
             })
         };
-        let rows: Vec<(usize, f64)> = variances.filter(|&(row, variance)| is_loose(row, variance) && !is_as_before(row, variance)).collect();
+        let rows: Vec<(usize, f64)> = variances
+            .filter(|&(row, variance)| is_loose(row, variance) && !is_as_before(row, variance))
+            .collect();
         if rows.is_empty() {
             return rows;
         }

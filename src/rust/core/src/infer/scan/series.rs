@@ -6,12 +6,15 @@
 //! so a step in them counts as two orders. The series ends at the sixth order.
 
 use faer::Mat;
+use pulp::{Arch, Simd};
 
 use super::Exposure;
 use crate::data::{Data, Observation};
 use crate::likelihood::logistic::expit;
 use crate::matrix::design::{Dense, Design};
-use crate::matrix::linalg::{Cholesky, add_scaled, dot, product, sum, trace_of_product};
+use crate::matrix::linalg::{
+    Cholesky, add_scaled, dot, product, sum, trace_of_product, weighted_squares,
+};
 use crate::solve::newton::{Objective, Point};
 
 const ORDER: usize = 6;
@@ -73,8 +76,8 @@ pub struct Series {
     likelihood: Derivatives,
     /// What Jeffreys' prior has beyond the log-determinant of the series' own information.
     prior: Derivatives,
-    /// The sums of each row's weight times its adjusted dose's size, to the powers from 0 on.
-    sizes: [f64; ORDER + 2],
+    /// The sums of each row's weight times the even powers of its adjusted dose, from 0 on.
+    even_moments: [f64; ORDER / 2 + 2],
 }
 
 impl Series {
@@ -82,13 +85,16 @@ impl Series {
     pub fn reaches(&self, b: f64, distance: f64) -> bool {
         let taylor =
             |size: f64, power: usize| (1..=power).map(|k| size / k as f64).product::<f64>();
-        let typical_move = (distance / self.sizes[0]).sqrt();
+        let typical_move = (distance / self.even_moments[0]).sqrt();
+        // Of an odd power, by the Cauchy-Schwarz inequality.
+        let moment =
+            |power: usize| (self.even_moments[power / 2] * self.even_moments[power / 2 + 1]).sqrt();
         let term = |steps: usize| {
             let power = ORDER + 1 - 2 * steps;
-            taylor(typical_move, steps) * taylor(b.abs(), power) * self.sizes[power]
+            taylor(typical_move, steps) * taylor(b.abs(), power) * moment(power)
         };
         // The exposure's own information is a second derivative, and Jeffreys' prior has its log.
-        let of_prior = taylor(b.abs(), ORDER - 1) * self.sizes[ORDER + 1] / self.sizes[2];
+        let of_prior = taylor(b.abs(), ORDER - 1) * moment(ORDER + 1) / self.even_moments[1];
         (0..=ORDER / 2).map(term).sum::<f64>() + of_prior < ERROR_BOUND
     }
 
@@ -209,7 +215,7 @@ impl Rows {
         let (negated, mut missing) =
             (Vec::from_iter(regression.iter().map(|r| -r)), &exposure.missing[..]);
         let (likelihood, prior) = (zeros(ORDER), zeros(PRIOR_ORDER));
-        let mut series = Series { regression, likelihood, prior, sizes: [0.0; ORDER + 2] };
+        let mut series = Series { regression, likelihood, prior, even_moments: Default::default() };
         for (index, (block, doses)) in
             self.blocks.iter().zip(doses.chunks_mut(BLOCK_ROWS)).enumerate()
         {
@@ -220,7 +226,7 @@ impl Rows {
             own.iter().for_each(|row| doses[row % BLOCK_ROWS] = 0.0);
             block.add_terms(doses, self.tau, &mut series);
         }
-        let (score, information) = (series.likelihood.0[0].value, series.sizes[2]);
+        let (score, information) = (series.likelihood.0[0].value, series.even_moments[1]);
         let furthest = score.abs() / information + deviate / information.sqrt();
         series.reaches(furthest, 0.0).then_some(series)
     }
@@ -233,8 +239,12 @@ impl Block {
         let (design, columns) = (&self.design, &self.design.all_columns());
         let mut powers = doses.to_vec();
         series.likelihood.0[0].value += dot(&self.residuals, doses);
+        series.even_moments[0] += sum(&self.weights[0]);
         for power in 1..=ORDER {
             let weighted = |derivative: usize| times(&powers, &self.weights[derivative]);
+            if let Some(moment) = series.even_moments.get_mut(power) {
+                *moment += weighted_squares(&self.weights[0], &powers);
+            }
             let term = &mut series.likelihood.0[power - 1];
             if power > 1 {
                 term.value -= dot(&powers, &self.weights[power - 2]);
@@ -255,16 +265,15 @@ impl Block {
                 }
                 None => {}
             }
-            powers.iter_mut().zip(doses).for_each(|(power, dose)| *power *= dose);
-        }
-        let mut weighted = self.weights[0].clone();
-        for size in &mut series.sizes {
-            *size += sum(&weighted);
-            weighted.iter_mut().zip(doses).for_each(|(weight, dose)| *weight *= dose.abs());
+            powers = times(&powers, doses);
         }
     }
 }
 
-fn times(left: &[f64], right: &[f64]) -> Vec<f64> {
-    left.iter().zip(right).map(|(left, right)| left * right).collect()
+#[pulp::with_simd(times = Arch::new())]
+#[inline(always)]
+fn times_in<'a, S: Simd>(_simd: S, left: &'a [f64], right: &'a [f64]) -> Vec<f64> {
+    let mut products = left.to_vec();
+    products.iter_mut().zip(right).for_each(|(left, right)| *left *= right);
+    products
 }
