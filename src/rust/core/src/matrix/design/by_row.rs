@@ -3,6 +3,7 @@
 use faer::Mat;
 
 use super::SparseColumn;
+use crate::matrix::linalg::add_scaled;
 
 /// Rows come in order of their number of entries, which makes the loops over them predictable.
 #[derive(Clone)]
@@ -94,29 +95,29 @@ impl ByRow {
                     add_outer_product(&mut triangle, columns, values, weights[row])
                 },
             );
-        } else {
-            let mut positions = vec![u32::MAX; self.width];
-            columns.iter().zip(0..).for_each(|(&column, position)| positions[column] = position);
-            let (mut entries, mut kept) = (Vec::new(), (Vec::new(), Vec::new()));
-            self.for_each_row(|row, columns, values| {
-                let placed = columns
-                    .iter()
-                    .map(|&column| positions[column as usize])
-                    .zip(values.iter().copied());
-                entries.extend(placed.filter(|entry| entry.0 != u32::MAX));
-                entries.sort_unstable_by_key(|entry| entry.0);
-                kept.0.clear();
-                kept.1.clear();
-                kept.extend(entries.drain(..));
-                add_outer_product(&mut triangle, &kept.0, &kept.1, weights[row]);
-            });
+            for j in from..columns.len() {
+                add_scaled(&mut gram.col_as_slice_mut(j)[..=j], 1.0, &triangle[packed(j)..]);
+            }
+            return;
         }
-        for j in from..columns.len() {
-            crate::matrix::linalg::add_scaled(
-                &mut gram.col_as_slice_mut(j)[..=j],
-                1.0,
-                &triangle[packed(j)..],
-            );
+        // The triangle keeps the design's order, which is that of a row's entries.
+        let (mut sorted, mut ranks) = (columns.to_vec(), vec![u32::MAX; self.width]);
+        sorted.sort_unstable();
+        sorted.iter().zip(0..).for_each(|(&column, rank)| ranks[column] = rank);
+        let (mut kept_ranks, mut kept) = (vec![0; columns.len() + 1], vec![0.0; columns.len() + 1]);
+        self.for_each_row(|row, columns, values| {
+            let mut count = 0;
+            for (&column, &value) in columns.iter().zip(values) {
+                (kept_ranks[count], kept[count]) = (ranks[column as usize], value);
+                count += usize::from(kept_ranks[count] != u32::MAX);
+            }
+            add_outer_product(&mut triangle, &kept_ranks[..count], &kept[..count], weights[row]);
+        });
+        let ranks = Vec::from_iter(columns.iter().map(|&column| ranks[column] as usize));
+        for (j, &own) in ranks.iter().enumerate().skip(from) {
+            for (entry, &other) in gram.col_as_slice_mut(j)[..=j].iter_mut().zip(&ranks) {
+                *entry += triangle[packed(own.max(other)) + own.min(other)];
+            }
         }
     }
 

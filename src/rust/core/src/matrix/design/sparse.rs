@@ -73,6 +73,23 @@ impl SparseColumn {
     }
 
     #[inline(always)]
+    fn add_to(&self, target: &mut [f64], factor: f64) {
+        match self {
+            Self::Full(values) => add_scaled(target, factor, values),
+            Self::Indexed { .. } => self.for_each_entry(|row, value| target[row] += factor * value),
+            Self::Indicator { rows, value } => {
+                // Rows are distinct, so several can be read before any is written.
+                let ((rows, last), amount) = (rows.as_chunks::<4>(), factor * value);
+                for &rows in rows {
+                    let sums = rows.map(|row| target[row as usize] + amount);
+                    (0..4).for_each(|k| target[rows[k] as usize] = sums[k]);
+                }
+                last.iter().for_each(|&row| target[row as usize] += amount);
+            }
+        }
+    }
+
+    #[inline(always)]
     fn dot(&self, other: &[f64]) -> f64 {
         match self {
             Self::Full(values) => dot(values, other),
@@ -174,10 +191,7 @@ impl Sparse {
 
     pub(super) fn add_product(&self, columns: &[usize], beta: &[f64], eta: &mut [f64]) {
         for (&column, &factor) in columns.iter().zip(beta).filter(|(_, factor)| **factor != 0.0) {
-            match &self.columns[column] {
-                SparseColumn::Full(values) => add_scaled(eta, factor, values),
-                indexed => indexed.for_each_entry(|row, value| eta[row] += factor * value),
-            }
+            self.columns[column].add_to(eta, factor);
         }
     }
 
