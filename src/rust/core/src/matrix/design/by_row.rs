@@ -3,6 +3,7 @@
 use faer::Mat;
 
 use super::SparseColumn;
+use crate::matrix::column::Column;
 use crate::matrix::linalg::add_scaled;
 
 /// Rows come in order of their number of entries, which makes the loops over them predictable.
@@ -10,6 +11,8 @@ use crate::matrix::linalg::add_scaled;
 pub(super) struct ByRow {
     width: usize,
     rows: Vec<u32>,
+    /// Where each row stands in `rows`.
+    places: Vec<u32>,
     starts: Vec<usize>,
     columns: Vec<u32>,
     values: Vec<f64>,
@@ -32,7 +35,9 @@ impl ByRow {
         let mut rows: Vec<u32> = (0..height as u32).collect();
         rows.sort_by_key(|&row| lengths[row as usize]);
         let (mut starts, mut next, mut total) = (vec![0], vec![0; height], 0);
-        for &row in &rows {
+        let mut places = vec![0; height];
+        for (&row, place) in rows.iter().zip(0..) {
+            places[row as usize] = place;
             next[row as usize] = total;
             total += lengths[row as usize] as usize;
             starts.push(total);
@@ -44,7 +49,7 @@ impl ByRow {
                 next[row] += 1;
             });
         }
-        Self { width: columns.len(), rows, starts, columns: indices, values }
+        Self { width: columns.len(), rows, places, starts, columns: indices, values }
     }
 
     /// Calls `visit(row, columns, values)`, with short lengths as constants so that its loops unroll.
@@ -68,14 +73,13 @@ impl ByRow {
     /// `X' values`.
     pub fn cross(&self, values: &[f64]) -> Vec<f64> {
         let mut out = vec![0.0; self.width];
-        for (at, &row) in
-            self.rows.iter().enumerate().filter(|(_, row)| values[**row as usize] != 0.0)
-        {
+        Column::Real(values).for_each_non_zero(|row, value| {
+            let at = self.places[row] as usize;
             let span = self.starts[at]..self.starts[at + 1];
             for (&column, x) in self.columns[span.clone()].iter().zip(&self.values[span]) {
-                out[column as usize] += x * values[row as usize];
+                out[column as usize] += x * value;
             }
-        }
+        });
         out
     }
 

@@ -202,6 +202,11 @@ impl Design {
         }
     }
 
+    /// Whether reading these `columns` costs much more than [`Self::cross_of_few_rows`] can.
+    pub fn prefers_rows_for(&self, columns: &[usize]) -> bool {
+        matches!(self, Self::Sparse(design) if design.prefers_rows_for(columns))
+    }
+
     /// `X' values` over all columns, for values that may be mostly 0.
     pub fn cross_of_few_rows(&self, values: &[f64]) -> Vec<f64> {
         match self {

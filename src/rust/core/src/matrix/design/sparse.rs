@@ -140,8 +140,12 @@ impl Sparse {
 
     /// Whether visiting the rows where `values` are not 0 beats reading every column.
     pub(super) fn prefers_rows(&self, values: &[f64]) -> bool {
-        self.product_cost(&Vec::from_iter(0..self.width())) > ROW_VISIT_COST * self.rows
+        self.prefers_rows_for(&Vec::from_iter(0..self.width()))
             && INDEXED_COST * values.iter().filter(|&&value| value != 0.0).count() < self.rows
+    }
+
+    pub(super) fn prefers_rows_for(&self, columns: &[usize]) -> bool {
+        self.product_cost(columns) > ROW_VISIT_COST * self.rows
     }
 
     pub(super) fn by_row(&self) -> &ByRow {

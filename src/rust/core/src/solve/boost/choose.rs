@@ -1,5 +1,6 @@
 //! Finds the candidate whose step leaves the least deviance, while evaluating few of them.
 
+use super::running::Running;
 use super::{Booster, Candidates};
 use crate::likelihood::logistic;
 use crate::matrix::design::Moments;
@@ -18,8 +19,8 @@ pub(super) struct Proposal {
 }
 
 impl Booster<'_> {
-    pub(super) fn best_proposal(&self) -> Proposal {
-        let (design, mut rivals) = (&self.sample.data.design, self.proposals());
+    pub(super) fn best_proposal(&mut self) -> Proposal {
+        let (mut rivals, design) = (self.proposals(), &self.sample.data.design);
         let first = rivals[0];
         let to_beat = rivals.iter().fold(f64::NEG_INFINITY, |most, one| one.least_gain.max(most));
         rivals.retain(|rival| rival.most_gain >= to_beat);
@@ -38,28 +39,44 @@ impl Booster<'_> {
             .map_or(first, |best| best.1)
     }
 
-    /// Where no linear predictor moves by more than `m`, the curvature stays within a factor `exp(m)`.
-    fn proposals(&self) -> Vec<Proposal> {
-        let Candidates { columns, centres, scales } = &self.candidates;
+    /// Of all candidates, or of those whose running moments leave them a chance.
+    fn proposals(&mut self) -> Vec<Proposal> {
+        let Candidates { columns, centres, running, .. } = &self.candidates;
+        let bounds = |(k, one): (usize, &Running)| {
+            let [least, most] = one.extremes().map(|moments| self.propose(k, moments));
+            [least.least_gain, most.most_gain]
+        };
+        let bounds = Vec::from_iter(running.iter().enumerate().map(bounds));
+        let to_beat = bounds.iter().fold(f64::NEG_INFINITY, |most, one| one[0].max(most));
+        let is_out = |k: usize| bounds.get(k).is_some_and(|one| one[1] < to_beat);
+        let open = Vec::from_iter((0..columns.len()).filter(|&k| !is_out(k)));
+        let (columns, centres): (Vec<usize>, Vec<f64>) =
+            open.iter().map(|&k| (columns[k], centres[k])).unzip();
         let moments = self.sample.data.design.moments(
-            columns,
-            centres,
+            &columns,
+            &centres,
             &self.state.residuals,
             &self.state.weights,
         );
-        let propose = |(candidate, Moments { cross, squares }): (usize, Moments)| {
-            let curvature = squares + self.penalty / scales[candidate].powi(2) + f64::MIN_POSITIVE;
-            let amount = cross / curvature;
-            let reach = amount.abs() * (1.0 + centres[candidate].abs());
-            let (linear, quadratic) = (amount * cross, 0.5 * amount * amount * squares);
-            let least_gain = if reach < 2.0 {
-                linear - quadratic / (1.0 - reach / 3.0)
-            } else {
-                f64::NEG_INFINITY
-            };
-            let most_gain = linear - quadratic * (1.0 - reach / 3.0).max(0.0);
-            Proposal { candidate, amount, share: squares / curvature, least_gain, most_gain }
-        };
-        moments.into_iter().enumerate().map(propose).collect()
+        let Candidates { are_binary, running, .. } = &mut self.candidates;
+        for (&k, &moments) in open.iter().zip(&moments).filter(|(k, _)| are_binary[**k]) {
+            if let Some(one) = running.get_mut(k) {
+                *one = Running { moments, errors: Moments::default() };
+            }
+        }
+        open.into_iter().zip(moments).map(|(k, moments)| self.propose(k, moments)).collect()
+    }
+
+    /// Where no linear predictor moves by more than `m`, the curvature stays within a factor `exp(m)`.
+    fn propose(&self, candidate: usize, Moments { cross, squares }: Moments) -> Proposal {
+        let Candidates { centres, scales, .. } = &self.candidates;
+        let curvature = squares + self.penalty / scales[candidate].powi(2) + f64::MIN_POSITIVE;
+        let amount = cross / curvature;
+        let reach = amount.abs() * (1.0 + centres[candidate].abs());
+        let (linear, quadratic) = (amount * cross, 0.5 * amount * amount * squares);
+        let least_gain =
+            if reach < 2.0 { linear - quadratic / (1.0 - reach / 3.0) } else { f64::NEG_INFINITY };
+        let most_gain = linear - quadratic * (1.0 - reach / 3.0).max(0.0);
+        Proposal { candidate, amount, share: squares / curvature, least_gain, most_gain }
     }
 }

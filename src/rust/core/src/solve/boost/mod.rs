@@ -4,9 +4,11 @@
 //! and keeps the one that leaves the least deviance.
 
 mod choose;
+mod running;
 mod trace;
 
 use self::choose::Proposal;
+use self::running::Running;
 use crate::base::error::{Error, Result};
 use crate::base::runner::Runner;
 use crate::data::sample::Sample;
@@ -37,6 +39,10 @@ struct Candidates {
     columns: Vec<usize>,
     centres: Vec<f64>,
     scales: Vec<f64>,
+    /// Whether each holds only 0 and 1, so that its `running` moments can be kept.
+    are_binary: Vec<bool>,
+    /// Empty unless that saves time.
+    running: Vec<Running>,
 }
 
 #[derive(Clone, Debug)]
@@ -128,6 +134,11 @@ impl<'a> Booster<'a> {
             candidates.columns.push(column);
             candidates.centres.push(centre);
             candidates.scales.push(scale);
+            candidates.are_binary.push(scaling.binary && scaling.centre == 0.0 && centre == 0.0);
+        }
+        let binary = candidates.columns.iter().zip(&candidates.are_binary).filter(|one| *one.1);
+        if data.design.prefers_rows_for(&Vec::from_iter(binary.map(|one| *one.0))) {
+            candidates.running = vec![Running::UNKNOWN; candidates.columns.len()];
         }
         let mut state = State {
             eta: base.linear_predictor(),
@@ -172,9 +183,14 @@ impl<'a> Booster<'a> {
                 .solve(&mut refresh);
             design.add_product(&self.free, &refresh, &mut self.state.eta);
             self.state.update(self.sample, Loss::Skipped);
+            self.candidates.follow_refresh(&refresh);
             let taken = self.best_proposal();
+            let before = (!self.candidates.running.is_empty()).then(|| self.state.clone());
             self.candidates.add_to(design, taken, &mut self.state.eta);
             self.losses.push(self.state.update(self.sample, Loss::Wanted));
+            if let Some(before) = before {
+                self.candidates.follow_step(design, &before, &self.state);
+            }
             self.steps.push(Step { refresh, taken });
         }
         Ok(())

@@ -4,28 +4,53 @@
 //! columns `U = X T` with weights `D` has `G = X' D U` and `A = (T' G + penalty)^-1 T' (I - C)`; it
 //! adds `trace(A G)` to the degrees of freedom and `G A` to `C`.
 
-use faer::Mat;
+use faer::linalg::matmul::matmul;
+use faer::{Accum, Mat, Par};
 
 use super::{Booster, State, guarded_factor};
 use crate::base::error::Result;
 use crate::base::runner::Runner;
 use crate::likelihood::logistic::Loss;
-use crate::matrix::linalg::{add_scaled, dot, ensure_order};
+use crate::matrix::linalg::{add_product, add_scaled, dot, ensure_order};
+
+/// Enough updates that applying them no longer waits on memory.
+const MOST_WAITING: usize = 32;
 
 struct Trace {
     /// Column `k` is row `k` of `I - C`.
     unexplained: Mat<f64>,
+    /// Columns of `G` and rows of `A` that it has yet to lose. Many together make a fast product.
+    g: Mat<f64>,
+    a: Mat<f64>,
+    waiting: usize,
     df: f64,
 }
 
 impl Trace {
+    fn new(order: usize) -> Self {
+        let [g, a] = [(); 2].map(|()| Mat::zeros(order, MOST_WAITING));
+        Self { unexplained: Mat::identity(order, order), g, a, waiting: 0, df: 0.0 }
+    }
+
+    /// Of `I - C`.
+    fn row(&self, k: usize) -> Vec<f64> {
+        let mut row = self.unexplained.col_as_slice(k).to_vec();
+        add_product(&mut row, &self.a, &Vec::from_iter((0..self.waiting).map(|j| -self.g[(k, j)])));
+        row
+    }
+
     /// One column of `G` with the matching row of `A`.
     fn absorb(&mut self, g: &[f64], a: &[f64]) {
         self.df += dot(a, g);
-        // Columns that the path has yet to use have no part in `a`.
-        let reach = a.iter().rposition(|&value| value != 0.0).map_or(0, |last| last + 1);
-        for (k, &g) in g.iter().enumerate().filter(|(_, g)| **g != 0.0) {
-            add_scaled(&mut self.unexplained.col_as_slice_mut(k)[..reach], -g, a);
+        self.g.col_as_slice_mut(self.waiting).copy_from_slice(g);
+        self.a.col_as_slice_mut(self.waiting).copy_from_slice(a);
+        self.waiting = (self.waiting + 1) % MOST_WAITING;
+        if self.waiting == 0 {
+            // Columns that the path has yet to use have no part in `A`.
+            let reach = |j: usize| self.a.col_as_slice(j).iter().rposition(|&value| value != 0.0);
+            let reach = (0..MOST_WAITING).filter_map(reach).max().map_or(0, |last| last + 1);
+            let (used, a) = (self.unexplained.get_mut(..reach, ..), self.a.get(..reach, ..));
+            matmul(used, Accum::Add, a, self.g.transpose(), -1.0, Par::Seq);
         }
     }
 
@@ -33,11 +58,10 @@ impl Trace {
     fn refresh(&mut self, g: &[Vec<f64>], guard: f64) {
         let inverse =
             guarded_factor(Mat::from_fn(g.len(), g.len(), |i, j| g[j][i]), guard).inverse();
+        let rows = Vec::from_iter((0..g.len()).map(|k| self.row(k)));
         let row_of_a = |i: usize| {
             let mut a = vec![0.0; self.unexplained.nrows()];
-            (0..g.len()).for_each(|k| {
-                add_scaled(&mut a, inverse[(i, k)], self.unexplained.col_as_slice(k))
-            });
+            (0..g.len()).for_each(|k| add_scaled(&mut a, inverse[(i, k)], &rows[k]));
             a
         };
         let a: Vec<Vec<f64>> = (0..g.len()).map(row_of_a).collect();
@@ -58,7 +82,7 @@ impl Booster<'_> {
             });
         }
         ensure_order(used.len(), 1)?;
-        let mut trace = Trace { unexplained: Mat::identity(used.len(), used.len()), df: 0.0 };
+        let mut trace = Trace::new(used.len());
         let mut state = State {
             eta: sample.data.offset.clone(),
             residuals: vec![0.0; rows],
@@ -94,8 +118,8 @@ impl Booster<'_> {
                 let curvature =
                     g[position] - centre * g[0] + self.penalty / self.candidates.scales[k].powi(2);
                 let mut a = vec![0.0; g.len()];
-                add_scaled(&mut a, curvature.recip(), trace.unexplained.col_as_slice(position));
-                add_scaled(&mut a, -centre / curvature, trace.unexplained.col_as_slice(0));
+                add_scaled(&mut a, curvature.recip(), &trace.row(position));
+                add_scaled(&mut a, -centre / curvature, &trace.row(0));
                 trace.absorb(&g, &a);
                 self.candidates.add_to(design, step.taken, &mut state.eta);
             }
