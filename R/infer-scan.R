@@ -6,6 +6,8 @@
 #'
 #' Each row is what [logit_firth()] and [summary()][summary.rarelogit_fit] give for the
 #' covariates plus that exposure. A missing value of an exposure costs that row only in its own fit.
+#' In a large study most fits are approximated, to within 0.001 in the log-likelihood. That moves an
+#' estimate or limit by under a thousandth of its standard error.
 #'
 #' If both `data` and `exposures` have row names, rows are matched by name. It is an error if the
 #' names disagree, or if those of `exposures` are the values of a column of `data` in another order.

@@ -1,12 +1,8 @@
 #' The study of van Smeden et al., rerun
 #'
-#' The result of `simulate_performance(epv_design(), replicates = 200, seed = 2019)`: the paper's
+#' The result of `simulate_performance(epv_design(), replicates = 500, seed = 2019)`: the paper's
 #' 4,032 scenarios and nine strategies, with exact validation. These are this package's simulations,
 #' not the authors' results. `vignette("van-smeden")` compares the two.
-#'
-#' It was made with the code of version 0.1.0, not of this version. The same call draws the same
-#' data sets today. On 40 random scenarios, every metric of this version was within 0.4 Monte Carlo
-#' errors of it, and most were equal to four digits.
 #'
 #' @format A data frame with 36,288 rows and the columns of [simulate_performance()], except for the
 #'   true coefficients, the standard deviations and the errors of the quartiles. Metrics have four

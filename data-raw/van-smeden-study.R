@@ -1,9 +1,8 @@
 # Makes data/van_smeden_study.rda: every scenario of van Smeden et al. (2019), with 500 replicates.
-# Run from the package's top folder with rarelogit installed. It takes about 150 CPU minutes on all
+# Run from the package's top folder with rarelogit installed. It takes about 120 CPU minutes on all
 # cores or the workers of a future::plan(), and an interrupted run resumes.
 #
-# The file that ships has 200 replicates, from version 0.1.0. After replacing it, update
-# R/sim-data.R and the figures in vignettes/van-smeden.Rmd that tools/explain-van-smeden.R prints.
+# Afterwards, update the figures in vignettes/van-smeden.Rmd that tools/explain-van-smeden.R prints.
 
 library(rarelogit)
 

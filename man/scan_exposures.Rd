@@ -86,6 +86,8 @@ the strongest signals, and the data frame keeps the order of \code{exposures}.
 \details{
 Each row is what \code{\link[=logit_firth]{logit_firth()}} and \link[=summary.rarelogit_fit]{summary()} give for the
 covariates plus that exposure. A missing value of an exposure costs that row only in its own fit.
+In a large study most fits are approximated, to within 0.001 in the log-likelihood. That moves an
+estimate or limit by under a thousandth of its standard error.
 
 If both \code{data} and \code{exposures} have row names, rows are matched by name. It is an error if the
 names disagree, or if those of \code{exposures} are the values of a column of \code{data} in another order.

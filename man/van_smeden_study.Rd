@@ -13,14 +13,9 @@ significant digits, and their errors two.
 van_smeden_study
 }
 \description{
-The result of \code{simulate_performance(epv_design(), replicates = 200, seed = 2019)}: the paper's
+The result of \code{simulate_performance(epv_design(), replicates = 500, seed = 2019)}: the paper's
 4,032 scenarios and nine strategies, with exact validation. These are this package's simulations,
 not the authors' results. \code{vignette("van-smeden")} compares the two.
-}
-\details{
-It was made with the code of version 0.1.0, not of this version. The same call draws the same
-data sets today. On 40 random scenarios, every metric of this version was within 0.4 Monte Carlo
-errors of it, and most were equal to four digits.
 }
 \examples{
 plot(van_smeden_study, "mape")

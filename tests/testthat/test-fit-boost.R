@@ -41,6 +41,31 @@ test_that("slopes and degrees of freedom equal those from the whole hat matrix",
   expect_equal(deviance(fit), expected$deviance, tolerance = 1e-7)
 })
 
+test_that("among many sparse columns, each step is still the best of all", {
+  withr::local_seed(1)
+  x <- cbind(age = rnorm(400), dose = rexp(400), matrix(rbinom(400 * 120, 1, 0.1), 400))
+  y <- rbinom(400, 1, plogis(x[, 1:12] %*% rep(c(0.7, -0.7), 6) - 1))
+  deviance_at <- function(eta) -2 * colSums(plogis((2 * y - 1) * as.matrix(eta), log.p = TRUE))
+  for (unpenalized in list(NULL, 1L)) {
+    free <- cbind(1, x[, unpenalized, drop = FALSE])
+    others <- x[, setdiff(seq_len(ncol(x)), unpenalized)]
+    eta <- glm.fit(free, y, family = binomial(), control = list(epsilon = 1e-14))$linear.predictors
+    expected <- numeric(80)
+    for (step in seq_along(expected)) {
+      information <- crossprod(free, free * dlogis(eta))
+      eta <- eta + drop(free %*% solve(information, crossprod(free, y - plogis(eta))))
+      changes <- colSums(others * (y - plogis(eta))) / (colSums(others^2 * dlogis(eta)) + 30)
+      tried <- eta + sweep(others, 2L, changes, `*`)
+      eta <- tried[, which.min(deviance_at(tried))]
+      expected[step] <- deviance_at(eta)
+    }
+    fit <- logit_boost(
+      x, y, steps = 80, penalty = 30, stop = "none", standardize = FALSE, unpenalized = unpenalized
+    )
+    expect_equal(fit$path$deviance[-1L], expected, tolerance = 1e-9)
+  }
+})
+
 test_that("step 0 is maximum likelihood on the unpenalised terms", {
   data <- cohort_data()
   fit <- logit_boost(y ~ g + x + z, data, unpenalized = "g")

@@ -265,5 +265,6 @@ test_that("leaving one out of many rows gives the curve of refitting each time",
       logit_ridge(x, y, lambda = c(1, 0.1, 1e-3, 0), folds = folds, standardize = standardize)$path
     }
     expect_equal(curve("loo"), curve(1:1000), tolerance = 2e-5)
+    expect_identical(curve(1000), curve("loo"))
   }
 })

@@ -80,6 +80,29 @@ test_that("rare exposures in a large cohort get the results of single fits, by e
   expect_equal(scan$expected_events, colSums(risks * (exposures != 0)), tolerance = 1e-6)
 })
 
+test_that("common exposures in a large cohort get the results of single fits", {
+  withr::local_seed(1)
+  n <- 6000
+  data <- data.frame(ancestry = rbinom(n, 4, 0.5), sex = rbinom(n, 1, 0.5), w = rpois(n, 2))
+  exposures <- cbind(
+    confounded = rbinom(n, 2, plogis(data$ancestry - 3)), dosage = runif(n, 0, 2),
+    gappy = replace(rbinom(n, 2, 0.3), 1:40, NA), strong = rbinom(n, 1, 0.2)
+  )
+  data$y <- rbinom(n, 1, plogis(0.4 * data$ancestry + 1.5 * exposures[, "strong"] - 3))
+  columns <- c("estimate", "conf.low", "conf.high", "statistic")
+  for (method in c("auto", "wald")) {
+    scan <- scan_exposures(
+      y ~ ancestry + sex, data, exposures, weights = w, weight_type = "frequency", method = method
+    )
+    for (j in seq_len(ncol(exposures))) {
+      data$exposure <- exposures[, j]
+      fit <- logit_firth(y ~ ancestry + sex + exposure, data, weights = w, weight_type = "frequency")
+      expected <- coef(summary(fit, method = method))["exposure", columns]
+      expect_equal(unlist(scan[j, columns]), expected, tolerance = 1e-4)
+    }
+  }
+})
+
 test_that("what a single fit would warn of becomes a status", {
   outlier <- withr::with_seed(3, {
     x <- round(runif(24, 0, 3), 1)

@@ -78,5 +78,5 @@ test_that("the shipped study is what the engine gives today", {
   fresh <- simulate_performance(design, van_smeden_study$replicates[1L], seed = 2019)
   both <- merge(fresh, van_smeden_study, by = c(names(design)[1:6], "strategy"))
   expect_identical(nrow(both), 18L)
-  expect_within(both$mape.x, both$mape.y, 0.25 * both$mape_mcse.x)
+  expect_equal(signif(both$mape.x, 4L), both$mape.y)
 })

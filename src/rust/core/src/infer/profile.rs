@@ -13,6 +13,12 @@ const MAX_JOINT_STEPS: usize = 20;
 /// How far the objective at a limit may be from its target.
 const VALUE_TOLERANCE: f64 = 1e-7;
 
+/// Points at which a gap between two maxima is looked for. A narrower one changes no conclusion.
+const PROBES: u32 = 16;
+
+/// Of a bracket's stride: a step that is beyond its rounding, and yet on the same branch.
+const JUST_BEYOND: f64 = 1e-6;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Side {
     Lower,
@@ -189,7 +195,9 @@ impl Search<'_> {
             }
             if let Some(outer) = bracket.closed(bracket.stride) {
                 // The outer end was found on a lower branch, unless it is outside from here too.
-                if self.profile_at(outer + 1e-6 * bracket.stride, &inside)?.value < self.target {
+                if self.profile_at(outer + JUST_BEYOND * bracket.stride, &inside)?.value
+                    < self.target
+                {
                     return Ok(Maximum { value: self.target, ..inside });
                 }
                 bracket = start(&inside, 0.1 * bracket.stride);
@@ -200,7 +208,6 @@ impl Search<'_> {
 
     /// Whether the profile dips below the target between the highest maximum and one further out.
     fn has_gap(&self) -> Result<bool> {
-        const PROBES: u32 = 16;
         let from = self.position(self.fit.best());
         for other in self.fit.maxima[1..].iter().filter(|other| other.value > self.target) {
             let span = self.position(other) - from;

@@ -1,5 +1,6 @@
 //! From a strategy and a sample to coefficients: the one entry for users, resampling and simulation.
 
+mod candidate;
 mod earlier_tests;
 pub mod heuristic;
 pub mod select;

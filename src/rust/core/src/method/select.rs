@@ -2,26 +2,17 @@
 
 use std::cell::LazyCell;
 
-use faer::Mat;
-
-use super::earlier_tests::{EarlierTests, gauge};
+use super::candidate::Candidate;
+use super::earlier_tests::{EarlierTests, plug_in_root};
 use crate::base::error::Result;
 use crate::base::runner::Runner;
-use crate::data::Matching;
 use crate::data::sample::Sample;
 use crate::infer::inference::Inference;
-use crate::infer::test::{Test, TestKind, TestMethod};
-use crate::matrix::linalg::{difference, largest_size, product};
+use crate::infer::test::{Test, TestMethod};
 use crate::penalty::Prior;
 use crate::solve::basis::FullRankModel;
 use crate::solve::fit::{Correction, LikelihoodFit};
-use crate::solve::newton::{Constraints, Goal};
-
-/// The Wald bound on a statistic holds along one line only, so this share of it is relied on.
-const BOUND_MARGIN: f64 = 0.95;
-
-/// Firth's penalty flattens the objective by up to this many times the mean leverage.
-const LEVERAGE_MARGIN: f64 = 3.0;
+use crate::solve::newton::Goal;
 
 /// Columns that enter and leave a model together.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,15 +23,6 @@ pub struct Term {
     pub margins: Vec<usize>,
     /// In every model.
     pub fixed: bool,
-}
-
-impl Term {
-    /// A free term for each predictor of a model with an intercept.
-    pub fn one_per_predictor(predictors: usize) -> Vec<Self> {
-        (1..=predictors)
-            .map(|column| Self { columns: vec![column], margins: Vec::new(), fixed: false })
-            .collect()
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -194,7 +176,7 @@ impl<'a> Selection<'a> {
         }
         let covariance = self.fit.best().last.point.information.factor.inverse();
         let mut candidates: Vec<Candidate> = removable
-            .map(|term| Candidate::new(&self.fit, &covariance, term, &self.terms[term]))
+            .map(|term| Candidate::new(&self.fit, &covariance, term, &self.terms[term].columns))
             .collect();
         for candidate in &mut candidates {
             candidate.guess = earlier.test(candidate.term).unwrap_or(candidate.wald).p_value();
@@ -202,12 +184,12 @@ impl<'a> Selection<'a> {
         let guess = |candidate: &Candidate| candidate.guess.max(unpenalised_p[candidate.term]);
         candidates.sort_by(|a, b| guess(b).total_cmp(&guess(a)));
         let (mut weakest, mut to_beat) = (None, rules.threshold);
-        let gauge = LazyCell::new(|| gauge(self.sample, self.fit.coefficients()));
+        let plug_in_root = LazyCell::new(|| plug_in_root(self.sample, self.fit.coefficients()));
         for candidate in candidates {
             let term = candidate.term;
-            let gauge = || gauge(&self.terms[term].columns);
+            let plug_in_root = || plug_in_root(&self.terms[term].columns);
             let may_exceed = candidate.may_exceed(&self.fit, to_beat)
-                && !earlier.rules_out(term, to_beat, gauge);
+                && !earlier.rules_out(term, to_beat, plug_in_root);
             if !may_exceed && unpenalised_p[term] <= to_beat {
                 continue;
             }
@@ -218,7 +200,7 @@ impl<'a> Selection<'a> {
             }
             let restricted = self.fit.restricted(&candidate.constraints, Goal::Value, runner)?;
             let profile = self.fit.test_against(&candidate.constraints, &restricted);
-            earlier.record(term, profile, gauge);
+            earlier.record(term, profile, plug_in_root);
             let test = inference.choose(&self.terms[term].columns, profile, unpenalised);
             if test.p_value() > to_beat {
                 to_beat = test.p_value();
@@ -294,52 +276,4 @@ fn model_columns(sample: &Sample, terms: &[Term], included: &[bool]) -> Vec<usiz
         term.columns.iter().for_each(|&column| present[column] = false);
     }
     (0..present.len()).filter(|&column| present[column]).collect()
-}
-
-/// A term that might be removed, with the Wald approximation that spares most restricted fits.
-struct Candidate {
-    term: usize,
-    constraints: Constraints,
-    wald: Test,
-    /// Of the p-value. It decides the order of testing.
-    guess: f64,
-    /// The quadratic model's move to the fit without the term.
-    step: Vec<f64>,
-}
-
-impl Candidate {
-    fn new(fit: &LikelihoodFit, covariance: &Mat<f64>, index: usize, term: &Term) -> Self {
-        let constraints = fit.model.holding(term.columns.iter().map(|&column| (column, 0.0)));
-        let mut theta = fit.best().theta.clone();
-        let statistic =
-            constraints.project_and_measure(&mut theta, |normal| product(covariance, normal));
-        let wald = Test { statistic, df: constraints.normals.len(), kind: TestKind::Profile };
-        Self {
-            term: index,
-            constraints,
-            guess: 1.0,
-            wald,
-            step: difference(&theta, &fit.best().theta),
-        }
-    }
-
-    /// Whether the likelihood ratio's p-value could be above `p_value`. Along a step that moves no linear
-    /// predictor by more than `m`, the curvature falls by at most `exp(-m)`.
-    fn may_exceed(&self, fit: &LikelihoodFit, p_value: f64) -> bool {
-        let leverage_allowance =
-            2.0 * fit.model.prior.tau().unwrap_or_default() * self.step.len() as f64
-                / fit.model.likelihood.counts().total_trials();
-        let allowance = (BOUND_MARGIN - LEVERAGE_MARGIN * leverage_allowance).max(0.0);
-        let exceeds = |reach: f64| {
-            let share =
-                if reach < 1e-3 { 1.0 } else { 2.0 * (reach + (-reach).exp_m1()) / reach.powi(2) };
-            Test { statistic: allowance * share * self.wald.statistic, ..self.wald }.p_value()
-                > p_value
-        };
-        // In a matched set, several rows can move the curvature together.
-        matches!(fit.model.matching, Matching::Sets(_))
-            || exceeds(0.0)
-            || exceeds(self.step.iter().map(|step| step.abs()).sum())
-                && exceeds(largest_size(&fit.model.design.product(&self.step)))
-    }
 }

@@ -7,7 +7,7 @@ use rarelogit_core::data::folds::Folds;
 use rarelogit_core::infer::test::TestMethod;
 use rarelogit_core::likelihood::measure::Measure;
 use rarelogit_core::method::heuristic::Fallback;
-use rarelogit_core::method::select::{Direction, Stepwise, Term};
+use rarelogit_core::method::select::{Direction, Stepwise};
 use rarelogit_core::method::tune::Rule;
 use rarelogit_core::method::tune::boost::{Boost, Stop};
 use rarelogit_core::method::tune::elastic_net::{Choice, ElasticNet, Tuning};
@@ -16,7 +16,7 @@ use rarelogit_core::solve::boost::Standardize;
 use rarelogit_core::solve::fit::{Correction, LikelihoodMethod};
 use rarelogit_core::solve::path::{Grid, Penalty};
 
-use crate::problem::{Problem, assert_close};
+use crate::problem::{Problem, assert_close, one_term_each};
 
 const SEEDS: u64 = 60;
 
@@ -142,7 +142,7 @@ fn any_small_matrix_gives_finite_coefficients_or_a_named_refusal() {
         let tuning = Tuning { folds: folds.clone(), measure: Measure::Deviance, rule: Rule::Best };
         let stepwise = |direction| Stepwise {
             test: TestMethod::Auto,
-            ..Stepwise::new(direction, 0.157, Term::one_per_predictor(problem.columns.len()))
+            ..Stepwise::new(direction, 0.157, one_term_each(problem.columns.len()))
         };
         let mut methods = methods();
         methods.extend([0.0, 1.0].map(|alpha| net(alpha, Grid::DEFAULT, Some(tuning.clone()))));

@@ -3,12 +3,12 @@
 use rarelogit_core::base::random::stream;
 use rarelogit_core::base::runner::Runner;
 use rarelogit_core::infer::profile::Side;
-use rarelogit_core::method::select::{Direction, Selection, Stepwise, Term};
+use rarelogit_core::method::select::{Direction, Selection, Stepwise};
 use rarelogit_core::solve::basis::FullRankModel;
 use rarelogit_core::solve::fit::{LikelihoodFit, LikelihoodMethod};
 use rarelogit_core::solve::newton::{Constraints, Goal, Newton, Status};
 
-use crate::problem::{Problem, normal};
+use crate::problem::{Problem, normal, one_term_each};
 
 const SEEDS: u64 = 600;
 const CHI_SQUARED: f64 = 3.841_458_820_694_124;
@@ -139,7 +139,7 @@ fn backward_elimination_equals_testing_every_term() {
         (0..SEEDS / 2).zip([LikelihoodMethod::ML, LikelihoodMethod::FIRTH].into_iter().cycle())
     {
         let data = Problem::random(seed, 30..300, 3..8).data();
-        let (sample, terms) = (data.sample(), Term::one_per_predictor(data.design.width() - 1));
+        let (sample, terms) = (data.sample(), one_term_each(data.design.width() - 1));
         let mut selection =
             Selection::from_full(&sample, &terms, likelihood.fit(&sample, None, runner).unwrap());
         selection.run(&Stepwise::new(Direction::Backward, 0.157, terms.clone()), runner).unwrap();

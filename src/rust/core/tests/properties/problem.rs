@@ -7,6 +7,7 @@ use rarelogit_core::base::random::{Rng, stream};
 use rarelogit_core::data::Data;
 use rarelogit_core::data::Input;
 use rarelogit_core::matrix::column::Column;
+use rarelogit_core::method::select::Term;
 
 #[derive(Clone, Debug)]
 pub struct Problem {
@@ -112,4 +113,10 @@ pub fn assert_close(found: &[f64], expected: &[f64], tolerance: f64, seed: u64) 
     let agree =
         found.iter().zip(expected).all(|(a, b)| (a - b).abs() <= tolerance * (1.0 + b.abs()));
     assert!(agree && found.len() == expected.len(), "seed {seed}: {found:?} is not {expected:?}");
+}
+
+/// A free term for each predictor of a model with an intercept.
+pub fn one_term_each(predictors: usize) -> Vec<Term> {
+    let term = |column| Term { columns: vec![column], margins: Vec::new(), fixed: false };
+    (1..=predictors).map(term).collect()
 }

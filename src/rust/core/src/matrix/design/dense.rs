@@ -9,7 +9,10 @@ use super::{Moments, kernels, padded};
 use crate::base::error::ensure_memory;
 use crate::matrix::linalg::Cholesky;
 
+/// A panel of a hundred such columns stays in the second-level cache.
 pub(super) const TALLEST_PANEL: usize = 752;
+
+/// More values than this no longer fit in any cache.
 const CACHED_VALUES: usize = 2_000_000;
 
 /// Fewer values than this are read from cache, and rounding them would gain nothing.

@@ -3,8 +3,18 @@
 //! Rows are padded with zeros to a multiple of [`ROW_MULTIPLE`], so kernels have no remainder
 //! loops. Where a product takes `columns`, coefficients and results follow that list.
 
+macro_rules! either {
+    ($design:expr, $inner:ident => $body:expr) => {
+        match $design {
+            Design::Dense($inner) => $body,
+            Design::Sparse($inner) => $body,
+        }
+    };
+}
+
 mod by_row;
 mod dense;
+mod gram;
 mod grouped;
 mod kernels;
 mod rounded;
@@ -18,7 +28,6 @@ pub use dense::Dense;
 pub use rounded::ROUNDED_ERROR;
 pub use sparse::{Sparse, SparseColumn};
 
-use crate::matrix::linalg::Cholesky;
 pub use crate::matrix::linalg::{ROW_MULTIPLE, padded};
 
 /// Sums over the rows of a centred column `x`.
@@ -48,15 +57,6 @@ pub enum Design {
     Sparse(Sparse),
 }
 
-macro_rules! either {
-    ($design:expr, $inner:ident => $body:expr) => {
-        match $design {
-            Design::Dense($inner) => $body,
-            Design::Sparse($inner) => $body,
-        }
-    };
-}
-
 impl Design {
     /// Padding included.
     pub fn rows(&self) -> usize {
@@ -74,11 +74,6 @@ impl Design {
     /// Rough time of one product with a vector, in vectorised multiplications.
     pub fn product_cost(&self, columns: &[usize]) -> usize {
         either!(self, design => design.product_cost(columns))
-    }
-
-    /// Rough time of [`Self::gram`], in the same unit.
-    pub fn gram_cost(&self, columns: &[usize]) -> usize {
-        either!(self, design => design.gram_cost(columns))
     }
 
     /// Runs of rows small enough to stay in cache from one product to the next.
@@ -107,23 +102,6 @@ impl Design {
         }
     }
 
-    /// Adds that block's part to the upper triangle of `X' W X`, in the columns from position `from` on.
-    fn add_block_gram(
-        &self,
-        block: usize,
-        columns: &[usize],
-        from: usize,
-        weights: &[f64],
-        gram: &mut Mat<f64>,
-    ) {
-        match self {
-            Self::Dense(design) => {
-                kernels::add_upper_gram(design.panel(block), columns, from, weights, gram)
-            }
-            Self::Sparse(design) => design.add_upper_gram(columns, from, weights, gram),
-        }
-    }
-
     /// Computes `offset + X theta`, hands each block of it to `link`, and multiplies what that
     /// leaves by `X'` while the block is still in cache. `link(rows, values, weights)` overwrites
     /// the linear predictors in `values` with residuals. Returns the sum of what it returns.
@@ -149,7 +127,7 @@ impl Design {
             }
         }
         if let Some(gram) = out.gram {
-            mirror(gram, 0);
+            gram::mirror(gram, 0);
         }
         loss
     }
@@ -228,42 +206,6 @@ impl Design {
         moments
     }
 
-    /// `X' W X`, both triangles.
-    pub fn gram(&self, columns: &[usize], weights: &[f64]) -> Mat<f64> {
-        let mut gram = Mat::new();
-        self.extend_gram(columns, weights, &mut gram);
-        gram
-    }
-
-    /// `X' W X` over all columns, for weights that are mostly 0.
-    pub fn gram_of_few_rows(&self, weights: &[f64]) -> Mat<f64> {
-        let rows: Vec<usize> = (0..self.rows()).filter(|&row| weights[row] != 0.0).collect();
-        if matches!(self, Self::Sparse(_)) || 2 * rows.len() > self.rows() {
-            return self.gram(&self.all_columns(), weights);
-        }
-        let mut kept: Vec<f64> = rows.iter().map(|&row| weights[row]).collect();
-        kept.resize(padded(rows.len()), 0.0);
-        self.select_rows(&rows).gram(&self.all_columns(), &kept)
-    }
-
-    /// Grows the `X' W X` of the first few `columns` to that of all of them.
-    pub fn extend_gram(&self, columns: &[usize], weights: &[f64], gram: &mut Mat<f64>) {
-        let (known, order) = (gram.ncols(), columns.len());
-        if known > 0 && (gram.col_stride() as usize) < order {
-            gram.reserve(order + order / 2, order + order / 2);
-        }
-        gram.resize_with(order, order, |_, _| 0.0);
-        for (block, rows) in self.blocks().enumerate() {
-            self.add_block_gram(block, columns, known, &weights[rows], gram);
-        }
-        mirror(gram, known);
-    }
-
-    /// `x' A^-1 x` for every row `x`.
-    pub fn quadratic_forms(&self, factor: &Cholesky) -> Vec<f64> {
-        either!(self, design => design.quadratic_forms(factor))
-    }
-
     pub fn column(&self, column: usize) -> Vec<f64> {
         let mut values = vec![0.0; self.rows()];
         self.add_product(&[column], &[1.0], &mut values);
@@ -330,19 +272,5 @@ impl Design {
                 out[rows..].fill(1.0);
             }
         })
-    }
-}
-
-/// Copies the upper triangle to the lower one, in the rows from `from` on. A few rows at a time keep
-/// the strided side in cache.
-fn mirror(gram: &mut Mat<f64>, from: usize) {
-    for first in (from..gram.ncols()).step_by(ROW_MULTIPLE) {
-        let last = gram.ncols().min(first + ROW_MULTIPLE);
-        let (left, right) = gram.as_mut().split_at_col_mut(first);
-        left.get_mut(first..last, ..)
-            .copy_from(right.get_mut(..first, ..last - first).as_ref().transpose());
-        for j in first..last {
-            (first..j).for_each(|i| gram[(j, i)] = gram[(i, j)]);
-        }
     }
 }

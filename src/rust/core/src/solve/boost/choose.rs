@@ -42,7 +42,8 @@ impl Booster<'_> {
     /// Of all candidates, or of those whose running moments leave them a chance.
     fn proposals(&mut self) -> Vec<Proposal> {
         let Candidates { columns, centres, running, .. } = &self.candidates;
-        let bounds = |(k, one): (usize, &Running)| {
+        let bounds = |(k, one): (usize, &Option<Running>)| {
+            let Some(one) = one else { return [f64::NEG_INFINITY, f64::INFINITY] };
             let [least, most] = one.extremes().map(|moments| self.propose(k, moments));
             [least.least_gain, most.most_gain]
         };
@@ -61,7 +62,7 @@ impl Booster<'_> {
         let Candidates { are_binary, running, .. } = &mut self.candidates;
         for (&k, &moments) in open.iter().zip(&moments).filter(|(k, _)| are_binary[**k]) {
             if let Some(one) = running.get_mut(k) {
-                *one = Running { moments, errors: Moments::default() };
+                *one = Some(Running { moments, errors: Moments::default() });
             }
         }
         open.into_iter().zip(moments).map(|(k, moments)| self.propose(k, moments)).collect()

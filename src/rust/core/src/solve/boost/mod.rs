@@ -42,7 +42,7 @@ struct Candidates {
     /// Whether each holds only 0 and 1, so that its `running` moments can be kept.
     are_binary: Vec<bool>,
     /// Empty unless that saves time.
-    running: Vec<Running>,
+    running: Vec<Option<Running>>,
 }
 
 #[derive(Clone, Debug)]
@@ -138,7 +138,7 @@ impl<'a> Booster<'a> {
         }
         let binary = candidates.columns.iter().zip(&candidates.are_binary).filter(|one| *one.1);
         if data.design.prefers_rows_for(&Vec::from_iter(binary.map(|one| *one.0))) {
-            candidates.running = vec![Running::UNKNOWN; candidates.columns.len()];
+            candidates.running = vec![None; candidates.columns.len()];
         }
         let mut state = State {
             eta: base.linear_predictor(),

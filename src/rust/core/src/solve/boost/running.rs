@@ -16,11 +16,6 @@ pub(super) struct Running {
 }
 
 impl Running {
-    pub const UNKNOWN: Self = Self {
-        moments: Moments { cross: 0.0, squares: 0.0 },
-        errors: Moments { cross: f64::INFINITY, squares: f64::INFINITY },
-    };
-
     /// Those that promise the least gain, and the most.
     pub fn extremes(&self) -> [Moments; 2] {
         [-1.0, 1.0].map(|side| Moments {
@@ -36,7 +31,7 @@ impl Candidates {
         let largest: f64 = change.iter().map(|by| by.abs()).sum();
         let growth = largest.exp_m1() + ROUNDING;
         // For a 0/1 column, the squares are the rate at which the intercept lowers the score.
-        for Running { moments, errors } in &mut self.running {
+        for Running { moments, errors } in self.running.iter_mut().flatten() {
             let most = moments.squares + errors.squares;
             moments.cross -= change[0] * moments.squares;
             errors.cross += change[0].abs() * errors.squares + most * (growth - change[0].abs());
@@ -48,7 +43,8 @@ impl Candidates {
         let [residuals, weights] =
             [(&after.residuals, &before.residuals), (&after.weights, &before.weights)]
                 .map(|(after, before)| design.cross_of_few_rows(&difference(after, before)));
-        for (Running { moments, .. }, &column) in self.running.iter_mut().zip(&self.columns) {
+        for (one, &column) in self.running.iter_mut().zip(&self.columns) {
+            let Some(Running { moments, .. }) = one else { continue };
             moments.cross += residuals[column];
             moments.squares += weights[column];
         }

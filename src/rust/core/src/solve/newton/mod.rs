@@ -36,6 +36,25 @@ const STALLED_GAIN: f64 = 1e-9;
 /// A gain this small from a step that is still long means the supremum lies at infinity.
 const FLAT_GAIN: f64 = 1e-9;
 
+/// Relative to the position. A longer last step is not taken unchecked.
+const LAST_STEP: f64 = 0.01;
+
+/// Gains are measured in units of log-likelihood, but relative to a value that weights have put
+/// outside this range.
+const LEAST_UNIT: f64 = 1e-3;
+const LARGEST_VALUE: f64 = 1e6;
+
+/// Steps this short that have stopped shrinking, and gain this little, are rounding.
+const ROUNDING_STEP: f64 = 1e-6;
+const ROUNDING_GAIN: f64 = 1e-15;
+
+/// The first damping, as a share of one that would bring a step within the radius on its own.
+const FIRST_DAMPING: f64 = 1e-4;
+
+/// What rounding in a sum over rows can take off a value, as a share of it and of a typical one.
+const ROUNDING_SHARE: f64 = 1e-13;
+const TYPICAL_VALUE: f64 = 100.0;
+
 /// What has to be accurate. The value converges twice as fast as the position.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Goal {
@@ -116,7 +135,7 @@ impl Newton<'_> {
                 let status = verdict.unwrap_or_else(|| self.verdict_on_stall(&iterate, gain, size));
                 let (mut theta, mut value) = (iterate.point.theta.clone(), iterate.point.value);
                 if verdict == Some(Status::Converged)
-                    && (size < 0.01 || self.goal == Goal::Vicinity)
+                    && (size < LAST_STEP || self.goal == Goal::Vicinity)
                 {
                     add_scaled(&mut theta, 1.0, &step);
                     value += gain;
@@ -165,8 +184,7 @@ impl Newton<'_> {
         if self.goal == Goal::Vicinity {
             return (gain < iterate.gradient.len() as f64).then_some(Status::Converged);
         }
-        // Relative to the value where weights are so small or large that it is.
-        let unit = value.abs().clamp(1e-3, 1.0).max(1e-6 * value.abs());
+        let unit = value.abs().clamp(LEAST_UNIT, 1.0).max(value.abs() / LARGEST_VALUE);
         let runs_away = size > LONG_STEP || !iterate.point.information.factor.has_full_rank();
         if runs_away && self.may_diverge() {
             return (gain < FLAT_GAIN * unit).then_some(Status::Diverging);
@@ -175,7 +193,7 @@ impl Newton<'_> {
             gain < VALUE_TOLERANCE * unit
         } else {
             let rate = (2.0 * size / previous_size).min(1.0);
-            let at_rounding = rate == 1.0 && size < 1e-6 && gain < 1e-15 * unit;
+            let at_rounding = rate == 1.0 && size < ROUNDING_STEP && gain < ROUNDING_GAIN * unit;
             size * rate < THETA_TOLERANCE || at_rounding
         };
         converged.then_some(Status::Converged)
@@ -197,7 +215,7 @@ impl Newton<'_> {
         let mut gradient = iterate.gradient.clone();
         self.constraints.confine(&mut gradient, <[f64]>::to_vec);
         // The least damping that is enough, so that well-determined directions keep their step.
-        let mut damping = 1e-4 * largest_size(&gradient) / radius;
+        let mut damping = FIRST_DAMPING * largest_size(&gradient) / radius;
         loop {
             let mut damped = iterate.curvature().matrix.clone();
             (0..damped.nrows()).for_each(|j| damped[(j, j)] += damping);
@@ -212,7 +230,7 @@ impl Newton<'_> {
 
     /// The first point along the step, halved as needed, that is no worse; and if it is the whole step.
     fn search_line(&self, from: &Point, step: &[f64]) -> Option<(Point, bool)> {
-        let rounding = 1e-13 * (100.0 + from.value.abs());
+        let rounding = ROUNDING_SHARE * (TYPICAL_VALUE + from.value.abs());
         (0..MAX_HALVINGS).find_map(|halvings| {
             let mut theta = from.theta.clone();
             add_scaled(&mut theta, 0.5_f64.powi(halvings as i32), step);

@@ -15,6 +15,9 @@ const UNIT_SPACING: f64 = 1.55;
 /// Interpolating does not repay its checks if more than this share of a grid would be knots.
 const MOST_KNOTS: f64 = 2.0 / 3.0;
 
+/// On the axis. The lambdas of a shorter grid differ only by rounding.
+const LEAST_SPAN: f64 = 1e-9;
+
 /// How the knots around a lambda give its value.
 struct Stencil {
     first_knot: usize,
@@ -41,7 +44,7 @@ impl Knots {
         let depths: Vec<f64> = grid.iter().map(|&lambda| top - axis.position(lambda)).collect();
         let span = depths[grid.len() - 1];
         let intervals = (span / spacing).ceil().max(STENCIL as f64 - 3.0);
-        if !(span > 1e-9 && intervals <= MOST_KNOTS * grid.len() as f64) {
+        if !(span > LEAST_SPAN && intervals <= MOST_KNOTS * grid.len() as f64) {
             return None;
         }
         let nearest = |node: f64| {

@@ -16,6 +16,13 @@ const DRAWN_PER_FIT: usize = 6;
 /// See [`Strategy::effort`].
 const CONTROLS_EFFORT: f64 = 4.0;
 
+/// In nanoseconds: validating a model, and sorting each of the rows that it is validated on.
+const VALIDATION_EFFORT: f64 = 3e4;
+const SORTING_EFFORT: f64 = 50.0;
+
+/// Setting up a fit costs as much as this many rows.
+const OVERHEAD_ROWS: f64 = 200.0;
+
 #[derive(Clone, Copy)]
 pub(super) enum FittedModel {
     Planned,
@@ -31,11 +38,11 @@ pub(super) struct Cost {
 
 impl Cost {
     pub fn new(scenario: &Scenario, strategy: &Strategy) -> Self {
-        // In nanoseconds: a fit's overhead is that of 200 rows, and validation sorts its rows.
         let predictors = scenario.population.slopes.len() as f64;
         let per_row = (predictors + 4.0) * (strategy.effort(predictors) + CONTROLS_EFFORT);
-        let validation = 3e4 + scenario.validation_rows() as f64 * (50.0 + predictors);
-        Self { fixed: 1e-9 * (200.0 * per_row + validation), per_row: 1e-9 * per_row }
+        let validation =
+            VALIDATION_EFFORT + scenario.validation_rows() as f64 * (SORTING_EFFORT + predictors);
+        Self { fixed: 1e-9 * (OVERHEAD_ROWS * per_row + validation), per_row: 1e-9 * per_row }
     }
 
     pub fn at(self, size: f64) -> f64 {

@@ -16,6 +16,9 @@ const MOST_SQUEEZED: f64 = 1e6;
 /// The ends of the axis are needed only to a few per cent.
 const ROUGH_TOLERANCE: f64 = 1e-2;
 
+/// Of the greatest curvature. A shorter step in lambda would be lost to rounding.
+const LEAST_STEP: f64 = 1e-8;
+
 impl PointSolver<'_> {
     /// An axis for lambdas from `top` down to `bottom`. A poor one costs time but not accuracy,
     /// since interpolation estimates its own error.
@@ -25,8 +28,7 @@ impl PointSolver<'_> {
         let high = (MARGIN * self.greatest_curvature()).max(top / MOST_SQUEEZED);
 
         self.solve(bottom, ROUGH_TOLERANCE, Loss::Skipped, runner)?;
-        // A shorter step would be lost to rounding.
-        let step = (0.5 * bottom).max(1e-8 * high);
+        let step = (0.5 * bottom).max(LEAST_STEP * high);
         let tolerance =
             2.0 * ROUGH_TOLERANCE * largest_size(&self.theta).min(1.0) * step / (bottom + high);
         self.minimise_model(bottom, tolerance);

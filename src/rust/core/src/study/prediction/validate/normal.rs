@@ -31,12 +31,12 @@ pub struct BivariateNormal<'a> {
 }
 
 /// The distribution of one linear predictor, given the standardised value of the other.
-struct Conditional {
+struct ConditionalNormal {
     mean: Line,
     spread: f64,
 }
 
-impl Conditional {
+impl ConditionalNormal {
     fn new(line: Line, agreement: f64) -> Self {
         let spread = line.slope * (1.0 - agreement * agreement).sqrt();
         Self { mean: Line { intercept: line.intercept, slope: line.slope * agreement }, spread }
@@ -66,14 +66,14 @@ impl<'a> BivariateNormal<'a> {
             0.0
         };
 
-        let true_given_fitted = Conditional::new(self.line, agreement);
+        let true_given_fitted = ConditionalNormal::new(self.line, agreement);
         let rule = Quadrature::graded([fitted, true_given_fitted.mean]);
         let predicted = fitted.risks(&rule.values);
         let mspe = squared_error(&rule, &predicted, &true_given_fitted);
         Performance {
             mspe,
             mape: signed_risk(fitted, &true_given_fitted)
-                + signed_risk(self.line, &Conditional::new(fitted, agreement)),
+                + signed_risk(self.line, &ConditionalNormal::new(fitted, agreement)),
             brier: mspe + self.least_brier,
             delta_auc: self.auc(agreement) - self.truth.auc,
             calibration_slope: varies
@@ -106,7 +106,7 @@ impl<'a> BivariateNormal<'a> {
     }
 }
 
-fn squared_error(outer: &Quadrature, predicted: &[f64], truth: &Conditional) -> f64 {
+fn squared_error(outer: &Quadrature, predicted: &[f64], truth: &ConditionalNormal) -> f64 {
     let inner = Quadrature::even(truth.spread);
     let [mut eta, mut risks, mut errors] = std::array::from_fn(|_| vec![0.0; predicted.len()]);
     for (&value, &weight) in
@@ -125,7 +125,7 @@ fn squared_error(outer: &Quadrature, predicted: &[f64], truth: &Conditional) -> 
 
 /// `E[p sign(p - q)]` for the risk `p` of `line` and the risk `q` of `other`. Adding the same with
 /// their roles exchanged gives `E|p - q|` with no integral across its kink.
-fn signed_risk(line: Line, other: &Conditional) -> f64 {
+fn signed_risk(line: Line, other: &ConditionalNormal) -> f64 {
     let spread = other.spread.max(LEAST_SPREAD);
     let lead = Line {
         intercept: (line.intercept - other.mean.intercept) / spread,
