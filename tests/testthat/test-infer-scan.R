@@ -96,7 +96,7 @@ test_that("common exposures in a large cohort get the results of single fits", {
     )
     for (j in seq_len(ncol(exposures))) {
       data$exposure <- exposures[, j]
-      fit <- logit_firth(y ~ ancestry + sex + exposure, data, weights = w, weight_type = "frequency")
+      fit <- logit_firth(y ~ . - w, data, weights = w, weight_type = "frequency")
       expected <- coef(summary(fit, method = method))["exposure", columns]
       expect_equal(unlist(scan[j, columns]), expected, tolerance = 1e-4)
     }

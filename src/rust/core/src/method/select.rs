@@ -141,7 +141,7 @@ impl<'a> Selection<'a> {
             } else {
                 self.fit.model.narrowed(self.sample, &self.columns(), runner)?
             };
-            self.fit = refit(model, &self.fit.model.coefficients(&theta), rules, runner)?;
+            self.fit = self.refit(model, &self.fit.model.coefficients(&theta), rules, runner)?;
         }
         Ok(())
     }
@@ -156,14 +156,12 @@ impl<'a> Selection<'a> {
         earlier: &mut EarlierTests,
         runner: &Runner,
     ) -> Result<Option<(Step, Vec<f64>)>> {
-        let is_margin = |term: usize| {
-            self.terms
-                .iter()
-                .zip(&self.included)
-                .any(|(other, &included)| included && other.margins.contains(&term))
-        };
+        let mut is_margin = vec![false; self.terms.len()];
+        for (term, _) in self.terms.iter().zip(&self.included).filter(|(_, included)| **included) {
+            term.margins.iter().for_each(|&margin| is_margin[margin] = true);
+        }
         let removable = (0..self.terms.len())
-            .filter(|&t| self.included[t] && !self.terms[t].fixed && !is_margin(t));
+            .filter(|&t| self.included[t] && !self.terms[t].fixed && !is_margin[t]);
         let inference = Inference::new(&self.fit, self.sample, rules.test);
         if inference.robust(runner)?.is_some() {
             let step = |term: usize| {
@@ -254,19 +252,20 @@ impl<'a> Selection<'a> {
         included[term] = true;
         let columns = model_columns(self.sample, self.terms, &included);
         let model = FullRankModel::new(self.sample, &columns, &self.fit.model.prior, runner)?;
-        refit(model, &self.fit.coefficients(), rules, runner)
+        self.refit(model, &self.fit.coefficients(), rules, runner)
     }
-}
 
-/// Accurately enough for tests. Only the automatic one needs to know of separation.
-fn refit<'a>(
-    model: FullRankModel<'a>,
-    start: &[f64],
-    rules: &Stepwise,
-    runner: &Runner,
-) -> Result<LikelihoodFit<'a>> {
-    let fit = LikelihoodFit::maximise(model, Some(start), Goal::Value, runner)?;
-    if rules.test == TestMethod::Auto { fit.examined(runner) } else { Ok(fit) }
+    /// Accurately enough for tests. Only the automatic one needs to know of separation.
+    fn refit(
+        &self,
+        model: FullRankModel<'a>,
+        start: &[f64],
+        rules: &Stepwise,
+        runner: &Runner,
+    ) -> Result<LikelihoodFit<'a>> {
+        let fit = self.fit.nearby(model, start, runner)?;
+        if rules.test == TestMethod::Auto { fit.examined(runner) } else { Ok(fit) }
+    }
 }
 
 /// Every column but those of excluded terms.

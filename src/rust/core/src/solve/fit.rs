@@ -2,7 +2,7 @@
 
 use super::basis::FullRankModel;
 use super::intercept::best_shift;
-use super::newton::{Constraints, Goal, Maximum, Newton, Status};
+use super::newton::{Constraints, Goal, Iterate, Maximum, Newton, Status};
 use super::restarts::Restarts;
 use super::separation::Separation;
 use crate::base::error::{Error, Result};
@@ -109,6 +109,22 @@ impl<'a> LikelihoodFit<'a> {
         goal: Goal,
         runner: &Runner,
     ) -> Result<Self> {
+        Self::search(model, start, goal, None, runner)
+    }
+
+    /// Another `model` of the same rows, accurately enough for tests.
+    pub fn nearby(&self, model: FullRankModel<'a>, start: &[f64], runner: &Runner) -> Result<Self> {
+        let explored = (self.maxima.len() == 1).then_some(&self.best().last);
+        Self::search(model, Some(start), Goal::Value, explored, runner)
+    }
+
+    fn search(
+        model: FullRankModel<'a>,
+        start: Option<&[f64]>,
+        goal: Goal,
+        explored: Option<&Iterate>,
+        runner: &Runner,
+    ) -> Result<Self> {
         let constraints = &model.held_constraints();
         let newton = Newton { objective: model.objective(), constraints, goal };
         let from = |mut theta: Vec<f64>| {
@@ -120,7 +136,7 @@ impl<'a> LikelihoodFit<'a> {
             _ => from(cold_start(&model, runner)?)?,
         };
         let thorough = goal != Goal::Value;
-        let restarts = Restarts { continuous: &model.continuous, thorough, explored: None };
+        let restarts = Restarts { continuous: &model.continuous, thorough, explored };
         let maxima = newton.all_maxima(first, restarts, runner)?;
         if maxima[0].status == Status::Failed {
             return Err(Error::NotConverged);

@@ -99,8 +99,10 @@ impl Cholesky {
 
     /// The lower triangular `R` with `A^-1 = R' R`.
     pub fn inverse_root(&self) -> Mat<f64> {
-        let mut lower = self.lower.get(..self.order(), ..).to_owned();
+        let mut lower = Mat::zeros(self.order(), self.order());
         for (j, pivot) in self.pivots.iter().enumerate() {
+            lower.col_as_slice_mut(j)[j..]
+                .copy_from_slice(&self.lower.col_as_slice(j)[j..self.order()]);
             lower[(j, j)] = if pivot.inverse == 0.0 { SET_ASIDE } else { pivot.inverse.recip() };
         }
         let mut root = Mat::zeros(self.order(), self.order());
