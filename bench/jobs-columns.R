@@ -1,5 +1,5 @@
 # Times paths and their cross-validation with thousands of active columns.
-# Usage: Rscript bench/jobs-columns.R [path] [cv] [inputs]
+# Usage: Rscript bench/jobs-columns.R [path] [cv] [boost] [million] [inputs]
 
 source("bench/measure.R")
 source("bench/inputs.R")
@@ -11,6 +11,9 @@ cases <- data.frame(
 )
 cases <- cases[cases$input %in% requested(names(makers)), ]
 
+jobs <- requested(c("path", "cv", "boost", "million"))
+if (!any(c("path", "cv") %in% jobs)) cases <- cases[0L, ]
+
 comparison_head("Many columns", "Objective above glmnet's")
 for (case in split(cases, seq_len(nrow(cases)))) {
   input <- bench_input(case$input)
@@ -19,13 +22,13 @@ for (case in split(cases, seq_len(nrow(cases)))) {
   paths <- race(list(
     `drop-in` = fitting(rarelogit::glmnet, "binomial"), glmnet = fitting(glmnet::glmnet, "binomial")
   ))
-  if ("path" %in% requested(c("path", "cv"))) {
+  if ("path" %in% jobs) {
     has_adelie <- is.matrix(input$x) && case$alpha > 0
     peers <- c(paths[2L], if (has_adelie) python_peer("adelie", "lasso", input, case$alpha))
     excess <- objective_excess(input$x, input$y, paths[[1L]]$value, paths[[2L]]$value, case$alpha)
     comparison_row(label("path"), paths[1L], peers, case$target, excess)
   }
-  if ("cv" %in% requested(c("path", "cv"))) {
+  if ("cv" %in% jobs) {
     # cv.glmnet() fits eleven paths, which here would take up to ten minutes.
     peer <- list(`11 glmnet paths` = list(seconds = 11 * paths$glmnet$seconds))
     drop_in <- timed(fitting(rarelogit::cv.glmnet, family = "binomial"))
@@ -33,4 +36,18 @@ for (case in split(cases, seq_len(nrow(cases)))) {
     native <- timed(fitting(rarelogit::logit_enet))
     comparison_row(label("10 folds"), list(native = native), peer, 10)
   }
+}
+
+table_head("The largest jobs", "Job", "Time", "Peak of the R process", "Target")
+if ("boost" %in% jobs) {
+  found <- alone(rarelogit::logit_boost, bench_input("claims"))
+  table_row("Boosting claims", format_time(found$seconds), megabytes(found$peak), "60 s")
+}
+if ("million" %in% jobs) {
+  set.seed(1)
+  found <- alone(rarelogit::logit_lasso, claims(1e6, 5e4, 2.75))
+  table_row(
+    "Cross-validated lasso, 1,000,000 x 50,000 with 50 million values",
+    format_time(found$seconds), megabytes(found$peak), "4,000 MB"
+  )
 }

@@ -1,10 +1,10 @@
-# Times the whole rare-exposure study against logistf, measures the memory that boosting the
-# registry takes (on Linux), and times both vignettes. rarelogit has two threads.
-# Usage: Rscript bench/jobs-exposures.R [study] [memory] [vignettes]
+# Times the whole rare-exposure study against logistf and subsamples of the registry, measures the
+# memory that boosting it takes (on Linux), and times both vignettes. rarelogit has two threads.
+# Usage: Rscript bench/jobs-exposures.R [study] [subsamples] [memory] [vignettes]
 
 source("bench/measure.R")
 options(rarelogit.threads = 2L)
-jobs <- requested(c("study", "memory", "vignettes"))
+jobs <- requested(c("study", "subsamples", "memory", "vignettes"))
 
 if ("study" %in% jobs) {
   study <- rarelogit::simulate_exposure_data(seed = 1)
@@ -17,6 +17,13 @@ if ("study" %in% jobs) {
     "10,000 x 50", list("100 studies, five methods, with selection" = ours),
     list("logistf, 50 Wald-only fits" = peer), 1
   )
+}
+
+if ("subsamples" %in% jobs) {
+  registry <- rarelogit::simulate_cesir(seed = 1)
+  used <- system.time(rarelogit::compare_subsamples(responsible ~ ., registry, seed = 1))
+  table_head("`compare_subsamples()` with its defaults", "Time", "CPU time", "Target")
+  table_row(format_time(used[["elapsed"]]), format_time(sum(used[1:2])), "120 s")
 }
 
 if ("memory" %in% jobs) {

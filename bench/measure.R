@@ -37,6 +37,26 @@ race <- function(jobs, enough = 0.4, most = 3) {
 
 timed <- function(job) race(list(job))[[1L]]
 
+# The seconds of one fit in a process that has done nothing else, and that process's resident
+# megabytes `before` it and at its `peak`. Linux only.
+alone <- function(fitter, input) {
+  measure <- function(fitter, x, y) {
+    status <- function(field) {
+      as.numeric(gsub("\\D", "", grep(field, readLines("/proc/self/status"), value = TRUE))) / 1000
+    }
+    options(rarelogit.threads = 1L)
+    loadNamespace("Matrix")
+    gc()
+    writeLines("5", "/proc/self/clear_refs")
+    before <- status("VmRSS")
+    seconds <- system.time(suppressWarnings(fitter(x, y)))[["elapsed"]]
+    list(seconds = seconds, before = before, peak = status("VmHWM"))
+  }
+  callr::r(measure, list(fitter, input$x, input$y))
+}
+
+megabytes <- function(count) paste(format(round(count), big.mark = ","), "MB")
+
 format_time <- function(seconds) {
   shown <- signif(ifelse(seconds < 1, 1000 * seconds, seconds), 3L)
   paste(format(shown, trim = TRUE, drop0trailing = TRUE), ifelse(seconds < 1, "ms", "s"))
